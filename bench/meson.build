@@ -1,0 +1,2 @@
+subdir('peers')
+subdir('ringlet')

@@ -1,0 +1,1 @@
+executable('echo-liburing', 'echo.cpp', dependencies: [peer_dep, uring_dep])
