@@ -1,0 +1,1 @@
+"""Starts servers and load generators, measures them, and reports the comparison."""

@@ -1,0 +1,47 @@
+"""The programs that are compared, and how to start them."""
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    program: str  # Relative to the build directory.
+    arguments: str  # With {placeholders}.
+
+    def command(self, build: Path, **values: int) -> list[str]:
+        return [str(build / self.program), *self.arguments.format(**values).split()]
+
+
+def _peer(name: str) -> Contender:
+    return Contender(name, f"bench/peers/{name}/echo-{name}", "{port} {threads}")
+
+
+def _both_modes(program: str, arguments: str) -> tuple[Contender, Contender]:
+    """`arguments` ends where the mode's name goes."""
+    return (Contender("ringlet", program, f"{arguments} work-stealing"),
+            Contender("ringlet-lf", program, f"{arguments} leader-followers"))
+
+
+def _variant(base: Contender, suffix: str, flags: str) -> Contender:
+    return Contender(f"{base.name}-{suffix}", base.program, f"{base.arguments} {flags}")
+
+
+_SERVER_ARGUMENTS = "--port {port} --threads {threads} --mode"
+
+RINGLET, RINGLET_LF = _both_modes("examples/echo-server", _SERVER_ARGUMENTS)
+RINGLET_LF_AFTER = _variant(RINGLET_LF, "after", "--hand-over after")
+RINGLET_LF_TWO_LEADERS = _variant(RINGLET_LF, "2-leaders", "--leaders 2")
+
+RAW_LOOP, ASIO, LIBUV, TOKIO, GO = map(_peer, ("liburing", "asio", "libuv", "tokio", "go"))
+PEER_RUNTIMES = (ASIO, LIBUV, TOKIO, GO)
+ECHO_SERVERS = (RINGLET, RINGLET_LF, RAW_LOOP, *PEER_RUNTIMES)
+
+SLOW_ECHO_SERVERS = _both_modes("bench/ringlet/slow-echo", _SERVER_ARGUMENTS)
+
+TBB = Contender("tbb", "bench/peers/tbb/fib-tbb", "{n} {threads}")
+FIB_PROGRAMS = (*_both_modes("bench/ringlet/fib", "{n} {threads}"), TBB)
+
+# Also the order of a table's rows.
+NAMES = [contender.name for contender in (
+    RINGLET, RINGLET_LF, RINGLET_LF_AFTER, RINGLET_LF_TWO_LEADERS, RAW_LOOP, *PEER_RUNTIMES, TBB)]

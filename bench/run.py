@@ -1,0 +1,57 @@
+#!/usr/bin/env python3
+"""Measure ringlet beside its peers, and print one Markdown table per benchmark.
+
+Absolute figures drift with the machine: trust the ratios within one table. A missed target is
+reported, and does not change the exit status.
+"""
+import argparse
+import signal
+import sys
+from pathlib import Path
+
+from harness import benchmarks, contenders
+from harness.processes import BenchError
+from harness.report import render
+from harness.settings import Settings
+
+
+def parse_arguments() -> tuple[list[str], Settings]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME",
+                        help=f"benchmarks to run (default: all): {', '.join(benchmarks.BY_NAME)}")
+    parser.add_argument("--build", required=True, type=Path, metavar="DIR",
+                        help="an optimised build made with -Dbenchmarks=true")
+    parser.add_argument("--rounds", type=int, default=3, metavar="N",
+                        help="repetitions with fresh processes; tables show medians (default: 3)")
+    parser.add_argument("--only", default=",".join(contenders.NAMES), metavar="SERVER,...",
+                        help=f"measure only these: {', '.join(contenders.NAMES)}")
+    arguments = parser.parse_args()
+
+    only = arguments.only.split(",")
+    for kind, given, known in (("benchmark", arguments.names, list(benchmarks.BY_NAME)),
+                               ("server", only, contenders.NAMES)):
+        if unknown := [name for name in given if name not in known]:
+            parser.error(f"unknown {kind} '{unknown[0]}'; choose from: {', '.join(known)}")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    return (arguments.names or list(benchmarks.FULL_RUN),
+            Settings(arguments.build.resolve(), arguments.rounds, frozenset(only)))
+
+
+def main() -> int:
+    names, settings = parse_arguments()
+    # Exiting by an exception ends the child processes on the way out.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    try:
+        for name in names:
+            print(render(name, benchmarks.BY_NAME[name](settings)), flush=True)
+    except BenchError as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
