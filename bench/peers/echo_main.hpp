@@ -7,8 +7,8 @@
 #include <exception>
 #include <stdexcept>
 
+#include "common/arguments.hpp"
 #include "common/posix.hpp"
-#include "peers/arguments.hpp"
 
 namespace bench {
 

@@ -1,0 +1,8 @@
+server_flags_dep = declare_dependency(
+  link_with: static_library('server-flags', 'server_flags.cpp',
+                            dependencies: [ringlet_net_dep, cli11_dep, fmt_dep]),
+  include_directories: '.',
+  dependencies: ringlet_net_dep,
+)
+
+echo_server = executable('echo-server', 'echo_server.cpp', dependencies: server_flags_dep)

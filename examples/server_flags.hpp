@@ -1,0 +1,25 @@
+// The command line that every example server shares.
+#pragma once
+
+#include <ringlet/net/tcp.hpp>
+#include <ringlet/options.hpp>
+
+#include <cstdint>
+#include <string>
+
+namespace examples {
+
+struct server_flags {
+  std::string host = "127.0.0.1";
+  std::uint16_t port = 7000;
+  ringlet::runtime_options runtime;
+  ringlet::net::serve_options serving{.drain = std::chrono::seconds(1)};
+};
+
+/// Exits after `--help`. Throws `std::exception` for a bad flag.
+server_flags parse_flags(const char* description, int argc, char** argv);
+
+/// Binds the address that the flags name, and prints it. Throws `std::exception`.
+ringlet::net::tcp_listener listen(const server_flags& flags);
+
+}  // namespace examples

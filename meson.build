@@ -1,0 +1,51 @@
+project(
+  'ringlet',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.1',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2',
+                    'default_library=static'],
+)
+
+cpp = meson.get_compiler('cpp')
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
+  error('g++ @0@ miscompiles coroutines. '.format(cpp.version())
+        + 'Use clang++ 19 or later (CXX=clang++-19), or g++ 13 or later.')
+endif
+
+# Older versions of Meson ignore a subproject's default for this.
+cpp20 = ['cpp_std=c++20']
+sanitized = get_option('b_sanitize') != 'none'
+
+threads_dep = dependency('threads')
+uring_dep = dependency('liburing', version: '>=2.3', include_type: 'system')
+fmt_dep = dependency('fmt', include_type: 'system')
+
+# Debian's mimalloc has no pkg-config file.
+mimalloc_wanted = get_option('mimalloc').disable_auto_if(sanitized)
+mimalloc_dep = cpp.find_library('mimalloc', has_headers: 'mimalloc.h',
+                                required: mimalloc_wanted.disabled() ? mimalloc_wanted : false)
+if not mimalloc_dep.found()
+  mimalloc_dep = dependency('mimalloc', required: mimalloc_wanted, include_type: 'system')
+endif
+
+pkgconfig = import('pkgconfig')
+subdir('runtime')
+subdir('net')
+
+if meson.is_subproject()
+  subdir_done()
+endif
+
+if get_option('examples') or get_option('tests') or get_option('benchmarks')
+  cli11_dep = dependency('CLI11', include_type: 'system')
+  subdir('examples')
+  subdir('bench/loadgen')
+endif
+if get_option('tests')
+  subdir('tests')
+endif
+if get_option('benchmarks')
+  subdir('bench')
+endif

@@ -1,0 +1,79 @@
+#include <ringlet/log.hpp>
+#include <ringlet/net/serve.hpp>
+#include <ringlet/sleep.hpp>
+#include <ringlet/task_group.hpp>
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+#include <system_error>
+
+namespace ringlet::net {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool is_shortage(std::error_code error) {
+  return error == std::errc::too_many_files_open ||
+         error == std::errc::too_many_files_open_in_system || error == std::errc::no_buffer_space ||
+         error == std::errc::not_enough_memory;
+}
+
+/// Paces the retries while descriptors or memory are short. Nothing signals when they are back.
+class shortage {
+ public:
+  delay note(const tcp_listener& listener, std::error_code error) {
+    const clock::time_point now = clock::now();
+    // A server at its limit runs short after every connection, and that is one episode.
+    if (!last_seen_ || now - *last_seen_ > 1min)
+      report("cannot accept on " + listener.local_endpoint().to_string() + ": " + error.message() +
+             "; connections will wait until there is room (see ulimit -n)");
+    last_seen_ = now;
+    return pause_ = std::clamp<clock::duration>(2 * pause_, 1ms, 100ms);
+  }
+
+  void eased() { pause_ = {}; }
+
+ private:
+  std::optional<clock::time_point> last_seen_;
+  clock::duration pause_{};
+};
+
+void start_handler(task_group& connections, const connection_handler& handler, tcp_stream peer) {
+  try {
+    connections.spawn(handler(std::move(peer)));
+  } catch (...) {
+    report("a connection's handler threw", std::current_exception());
+  }
+}
+
+/// Owns the listener, so that the port closes as soon as this is cancelled.
+task<> accept_all(tcp_listener listener, task_group& connections, const connection_handler& handler,
+                  std::size_t limit) {
+  shortage short_of_room;
+  for (;;) {
+    co_await connections.fewer_than(limit);
+    result<tcp_stream> peer = co_await listener.accept();
+    if (peer) {
+      short_of_room.eased();
+      start_handler(connections, handler, std::move(*peer));
+    } else if (is_shortage(peer.error())) {
+      co_await sleep_for(short_of_room.note(listener, peer.error()));
+    } else {
+      throw std::system_error(peer.error(),
+                              "cannot accept on " + listener.local_endpoint().to_string());
+    }
+  }
+}
+
+}  // namespace
+
+task<> serve(tcp_listener listener, connection_handler handler, serve_options options) {
+  if (options.max_connections == 0) throw std::invalid_argument("max_connections must not be 0");
+  const group_options independent{.member_throws = on_exception::report, .grace = options.drain};
+  co_await with_group(independent, [&](task_group& connections) {
+    return accept_all(std::move(listener), connections, handler, options.max_connections);
+  });
+}
+
+}  // namespace ringlet::net

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <ringlet/detail/scheduling.hpp>
+
+#include <concepts>
+#include <coroutine>
+#include <cstdint>
+
+namespace ringlet::detail {
+
+/// The base of every awaitable that waits for something outside the task tree. It settles the race
+/// between completion and cancellation once: `advance` and `interrupt` run under the strand's
+/// lock, so never together, and the operation lives until `advance` says that it is over.
+///
+/// An operation can be moved until it is awaited.
+class [[nodiscard]] operation : public waiter, public native_awaitable {
+ public:
+  bool await_ready() const noexcept { return false; }
+
+  template <std::derived_from<promise_base> Promise>
+  bool await_suspend(std::coroutine_handle<Promise> task) noexcept {
+    return begin(task.promise());
+  }
+
+  /// Has `advance` called again. Call it exactly once for each time that returned `waiting`.
+  void wake() noexcept { schedule(*this, *home_); }
+
+ protected:
+  enum class status : std::uint8_t {
+    waiting,
+    done,       ///< There is a result. It is delivered even if the task has been cancelled.
+    withdrawn,  ///< Cancelled, and nothing was consumed: the task unwinds.
+  };
+
+  ~operation() = default;
+
+  /// Called at the await, unless the task is cancelled already, and after each wake-up.
+  virtual status advance(bool cancelled) noexcept = 0;
+
+ private:
+  bool begin(promise_base& task) noexcept;
+  void run() noexcept final;
+
+  promise_base* task_ = nullptr;
+  worker* home_ = nullptr;  ///< Null once it is done and only waits for its turn.
+};
+
+}  // namespace ringlet::detail

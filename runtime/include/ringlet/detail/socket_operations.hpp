@@ -1,0 +1,223 @@
+#pragma once
+
+#include <ringlet/detail/intrusive_list.hpp>
+#include <ringlet/detail/io_target.hpp>
+#include <ringlet/detail/operation.hpp>
+#include <ringlet/io/bytes.hpp>
+#include <ringlet/io/chunk.hpp>
+#include <ringlet/io/send_result.hpp>
+#include <ringlet/io/socket_address.hpp>
+#include <ringlet/result.hpp>
+
+#include <sys/socket.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+namespace ringlet::detail {
+
+class reactor;
+class socket_state;
+struct request;
+
+enum class direction : std::uint8_t { in, out };
+
+/// An operation that takes its turn with the others in the same direction on its socket. Being in
+/// that queue is what keeps the descriptor open. All of its state is guarded by the socket's lock.
+class socket_operation : public operation, public list_node<socket_operation> {
+ public:
+  /// Makes a waiting operation look at its socket and its strand again.
+  virtual void nudge() noexcept;
+
+ protected:
+  socket_operation(socket_state& socket, direction way) noexcept : socket_(&socket), way_(way) {}
+  ~socket_operation() = default;
+
+  /// `advance`, for the operation whose turn it is.
+  virtual status attempt(bool cancelled) noexcept = 0;
+
+  /// Waits for `nudge`.
+  status sleep() noexcept {
+    asleep_ = true;
+    return status::waiting;
+  }
+
+  /// `error` is an `errno`, one of those in `socket_state.hpp`, or zero for success.
+  status finish(int error) noexcept {
+    error_ = error;
+    return status::done;
+  }
+
+  bool failed() const noexcept { return error_ != 0; }
+  std::error_code error() const noexcept;
+
+  socket_state* socket_;
+
+ private:
+  status advance(bool cancelled) noexcept final;
+  void interrupt() noexcept final;
+
+  int error_ = 0;
+  direction way_;
+  bool asleep_ = false;
+};
+
+/// An operation that reads the socket's inbox. The kernel never sees it, or its caller's memory.
+class inbox_operation : public socket_operation {
+ protected:
+  explicit inbox_operation(socket_state& socket) noexcept
+      : socket_operation(socket, direction::in) {}
+  ~inbox_operation() = default;
+
+  status wait_for_bytes() noexcept;
+};
+
+class [[nodiscard]] receive_operation final : public inbox_operation {
+ public:
+  explicit receive_operation(socket_state& socket) noexcept : inbox_operation(socket) {}
+
+  result<io::chunk> await_resume() noexcept {
+    if (failed()) return error();
+    return io::chunk(std::move(received_));
+  }
+
+ private:
+  status attempt(bool cancelled) noexcept override;
+
+  buffer_ptr received_;
+};
+
+class [[nodiscard]] read_operation final : public inbox_operation {
+ public:
+  read_operation(socket_state& socket, std::span<std::byte> into, bool exact) noexcept
+      : inbox_operation(socket), into_(into), exact_(exact) {}
+
+  result<std::size_t> await_resume() const noexcept {
+    if (failed()) return error();
+    return filled_;
+  }
+
+ private:
+  status attempt(bool cancelled) noexcept override;
+  status give_up(status outcome) noexcept;
+
+  std::span<std::byte> into_;
+  std::size_t filled_ = 0;
+  bool exact_;
+};
+
+/// An operation that waits for requests of its own, one at a time.
+class request_operation : public socket_operation, io_target {
+ public:
+  void nudge() noexcept final;
+
+ protected:
+  using socket_operation::socket_operation;
+  ~request_operation() = default;
+
+  status start(const request& what) noexcept;
+
+  /// The result of the last request, once. Zero if there was none, or it must be repeated.
+  int take_result() noexcept;
+
+ private:
+  void complete(completion& news) noexcept final;
+
+  reactor* started_on_ = nullptr;
+  int result_ = 0;
+  request_kind started_{};
+};
+
+class sending : public request_operation {
+ public:
+  io::send_result await_resume() const noexcept {
+    return {failed() ? error() : std::error_code(), sent_};
+  }
+
+ protected:
+  explicit sending(socket_state& socket) noexcept : request_operation(socket, direction::out) {}
+  ~sending() = default;
+
+  /// Moves past `count` bytes. False if none are left.
+  virtual bool skip(std::size_t count) noexcept = 0;
+  virtual request next_request() noexcept = 0;
+
+ private:
+  status attempt(bool cancelled) noexcept final;
+
+  std::size_t sent_ = 0;
+};
+
+class [[nodiscard]] send_operation final : public sending {
+ public:
+  send_operation(socket_state& socket, io::bytes data) noexcept : sending(socket), rest_(data) {}
+
+ private:
+  bool skip(std::size_t count) noexcept override;
+  request next_request() noexcept override;
+
+  io::bytes rest_;
+};
+
+class vectored_sending : public sending {
+ protected:
+  using sending::sending;
+  ~vectored_sending() = default;
+
+  virtual std::span<const io::bytes> pieces() const noexcept = 0;
+
+ private:
+  bool skip(std::size_t count) noexcept final;
+  request next_request() noexcept final;
+
+  std::size_t piece_ = 0;
+  std::size_t offset_ = 0;  ///< Into that piece.
+  msghdr message_{};
+};
+
+template <class Pieces>
+class [[nodiscard]] vectored_send_operation final : public vectored_sending {
+ public:
+  vectored_send_operation(socket_state& socket, Pieces pieces) noexcept
+      : vectored_sending(socket), pieces_(pieces) {}
+
+ private:
+  std::span<const io::bytes> pieces() const noexcept override { return pieces_; }
+
+  Pieces pieces_;
+};
+
+/// Waits for readiness and then accepts by a plain call, so that a connection leaves the kernel's
+/// queue only when there is a task to take it.
+class accepting : public request_operation {
+ protected:
+  explicit accepting(socket_state& listener) noexcept
+      : request_operation(listener, direction::in) {}
+  ~accepting() = default;
+
+  socket_state* accepted_ = nullptr;
+
+ private:
+  status attempt(bool cancelled) noexcept final;
+};
+
+class [[nodiscard]] connect_operation final : public request_operation {
+ public:
+  connect_operation(socket_state& socket, const io::socket_address& to) noexcept
+      : request_operation(socket, direction::out), to_(to) {}
+
+  result<> await_resume() const noexcept {
+    if (failed()) return error();
+    return {};
+  }
+
+ private:
+  status attempt(bool cancelled) noexcept override;
+
+  io::socket_address to_;
+};
+
+}  // namespace ringlet::detail

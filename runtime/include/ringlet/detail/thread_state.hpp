@@ -1,0 +1,58 @@
+#pragma once
+
+#include <ringlet/detail/fork_deque.hpp>
+#include <ringlet/detail/frame_cache.hpp>
+
+#include <cstdint>
+
+namespace ringlet::detail {
+
+class worker;
+
+/// Why a call to resume a task came back.
+enum class ending : std::uint8_t {
+  returned,   ///< It stored its value and freed its frame.
+  threw,      ///< It freed its frame; `take_exception` has the exception.
+  cancelled,  ///< It stands at an await, and the caller must destroy its frame.
+  suspended,  ///< Somebody else will resume it, and may have already.
+};
+
+/// The part of a worker that inlined code needs.
+struct alignas(64) thread_state {
+  fork_deque forks;
+
+  /// Pushes that may happen before the scheduler wants a look. This one count stands for the room
+  /// in the deque, the workers to wake and the time slice.
+  int forks_left = 0;
+
+  /// Whoever resumes a task reads this afterwards, and puts it back to `returned`. So a task that
+  /// simply returns writes nothing here.
+  ending last_ending = ending::returned;
+
+  /// Tasks start inside their parent's stack frame as long as the stack is above this address.
+  std::uintptr_t stack_floor = 0;
+
+  worker* self = nullptr;  ///< Null on other threads.
+  frame_cache frames;
+};
+
+/// Never keep a reference to this across an await: the task may come back on another thread.
+[[gnu::tls_model("initial-exec"),
+  gnu::visibility("default")]] inline constinit thread_local thread_state this_thread;
+
+[[gnu::always_inline]] inline bool stack_is_deep() noexcept {
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < this_thread.stack_floor;
+}
+
+/// A base for small objects that come and go with tasks.
+struct allocated_like_frames {
+  // NOLINTNEXTLINE(misc-new-delete-overloads): the sized form is the match.
+  [[gnu::always_inline]] static void* operator new(std::size_t size) {
+    return this_thread.frames.take(size);
+  }
+  [[gnu::always_inline]] static void operator delete(void* block, std::size_t size) noexcept {
+    this_thread.frames.give(block, size);
+  }
+};
+
+}  // namespace ringlet::detail

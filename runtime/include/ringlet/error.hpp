@@ -1,0 +1,23 @@
+#pragma once
+
+#include <ringlet/detail/compiler.hpp>
+
+#include <cstdint>
+#include <system_error>
+#include <type_traits>
+
+namespace ringlet {
+
+/// The failures that have no `std::errc`.
+enum class errc : std::uint8_t {
+  closed = 1,      ///< This program closed the socket.
+  unexpected_end,  ///< The stream ended before all the bytes that were asked for.
+  bad_address,     ///< The text is not a numeric IPv4 or IPv6 address.
+};
+
+std::error_code make_error_code(errc error) noexcept;
+
+}  // namespace ringlet
+
+template <>
+struct std::is_error_code_enum<ringlet::errc> : std::true_type {};

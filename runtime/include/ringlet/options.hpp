@@ -1,0 +1,49 @@
+#pragma once
+
+#include <ringlet/detail/compiler.hpp>
+
+#include <cstdint>
+
+namespace ringlet {
+
+/// Who waits on which ring. Tasks are written the same for both.
+enum class scheduling : std::uint8_t {
+  work_stealing,     ///< Each worker has a ring of its own.
+  leader_followers,  ///< Workers share a ring, and take turns at waiting on it.
+};
+
+/// When a leader that has taken a batch of completions wakes the next leader.
+enum class hand_over : std::uint8_t {
+  before_handling,  ///< The ring is watched while the batch is handled.
+  after_handling,   ///< One thread works at a time, unless it is backed up or stuck.
+};
+
+struct runtime_options {
+  /// Workers, at most 1,024. Zero: one for each core that the affinity mask and the cgroup's quota
+  /// allow.
+  unsigned threads = 0;
+
+  scheduling mode = scheduling::work_stealing;
+
+  /// For leader/followers mode.
+  hand_over rotation = hand_over::before_handling;
+
+  /// For leader/followers mode: the rings, each with a leader and its share of the other workers.
+  unsigned leaders = 1;
+
+  /// Binds each worker to one core of the affinity mask.
+  bool pin_threads = false;
+
+  /// The size of each ring's submission queue, from 1 to 32,768. It limits how many operations one
+  /// system call carries, not how many can be pending.
+  unsigned ring_entries = 1024;
+
+  /// The most receive buffers of 2 KiB that a ring may have, from 1 to 32,768. It may have a
+  /// sixteenth as many of 64 KiB. Memory is used only as the load needs it.
+  unsigned receive_buffers = 16384;
+
+  /// False: use nothing that Linux 6.1 lacks, and no `membarrier`, even where they are available.
+  bool optional_kernel_features = true;
+};
+
+}  // namespace ringlet

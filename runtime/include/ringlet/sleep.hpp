@@ -1,0 +1,74 @@
+#pragma once
+
+#include <ringlet/clock.hpp>
+#include <ringlet/detail/operation.hpp>
+#include <ringlet/detail/timer.hpp>
+
+namespace ringlet {
+
+namespace detail {
+
+/// A point in time, or a delay that starts when it is awaited.
+class expiry {
+ public:
+  expiry(clock::time_point at) noexcept : ticks_(at.time_since_epoch()) {}
+  expiry(delay after) noexcept : ticks_(after.length()), relative_(true) {}
+
+  clock::time_point resolve() const noexcept {
+    return relative_ ? delay(ticks_).from_now() : clock::time_point(ticks_);
+  }
+
+ private:
+  clock::duration ticks_;
+  bool relative_ = false;
+};
+
+class [[nodiscard]] sleep_operation final : public operation {
+ public:
+  explicit sleep_operation(expiry until) noexcept : until_(until) {}
+  void await_resume() const noexcept {}
+
+ private:
+  status advance(bool cancelled) noexcept override;
+  void interrupt() noexcept override;
+
+  expiry until_;
+  timer timer_;
+};
+
+class [[nodiscard]] yield_awaiter final : job, public native_awaitable {
+ public:
+  bool await_ready() const noexcept { return false; }
+
+  template <std::derived_from<promise_base> Promise>
+  bool await_suspend(std::coroutine_handle<Promise> task) noexcept {
+    task_ = &task.promise();
+    schedule(*this, *this_thread.self);
+    return leave_task(ending::suspended);
+  }
+
+  void await_resume() const noexcept {}
+
+ private:
+  void run() noexcept override { drive({task_, task_->runs_in->is_cancelled()}); }
+
+  promise_base* task_ = nullptr;
+};
+
+}  // namespace detail
+
+/// Waits for at least `length`, counted from the await. Cancelling it unwinds the task at once.
+inline detail::sleep_operation sleep_for(delay length) noexcept {
+  return detail::sleep_operation(length);
+}
+
+/// Waits until `deadline` has passed. Cancelling it unwinds the task at once.
+inline detail::sleep_operation sleep_until(clock::time_point deadline) noexcept {
+  return detail::sleep_operation(deadline);
+}
+
+/// Lets the worker's other tasks run first. A cancelled task unwinds here, so a long computation
+/// that calls this now and then can be stopped.
+inline detail::yield_awaiter yield() noexcept { return {}; }
+
+}  // namespace ringlet

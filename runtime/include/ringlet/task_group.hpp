@@ -1,0 +1,160 @@
+#pragma once
+
+#include <ringlet/clock.hpp>
+#include <ringlet/detail/join.hpp>
+#include <ringlet/detail/operation.hpp>
+#include <ringlet/detail/root.hpp>
+#include <ringlet/task.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace ringlet {
+
+enum class on_exception : std::uint8_t {
+  cancel_group,  ///< Cancel the body and the other members, and throw from `with_group`.
+  report,        ///< Log it and go on: for members that have nothing to do with each other.
+};
+
+struct group_options {
+  /// What an exception from a member does. One from the body always cancels the group.
+  on_exception member_throws = on_exception::cancel_group;
+
+  /// When the group is cancelled from outside, the body stops at once and the members get this
+  /// long to finish by themselves.
+  delay grace = clock::duration::zero();
+};
+
+/// For a number of concurrent tasks that is not known in advance. `with_group` makes one, and does
+/// not finish before every member has, so members may borrow whatever lives outside that call.
+/// They must not borrow the body's own locals, which end with the body.
+///
+/// The body and the members may call these functions, from any worker.
+class task_group : detail::timed_join {
+  class room_operation;
+
+ public:
+  /// Starts `work` as a member. If the group is cancelled, it runs until its first await.
+  template <runnable Work>
+  void spawn(Work work) {
+    static_assert(std::is_void_v<value_of<Work>>,
+                  "a group has nowhere to put a value: let the member store it, or use when_all");
+    add(as_task(std::move(work)));
+  }
+
+  /// Cancels the members, present and future, but not the body.
+  void cancel() noexcept;
+
+  /// The members that have not finished.
+  std::size_t size() const noexcept { return size_.load(); }
+
+  /// Waits until there are fewer than `count` members. Cancelling it unwinds the task at once.
+  room_operation fewer_than(std::size_t count) noexcept { return {*this, count}; }
+
+ protected:
+  explicit task_group(group_options options) noexcept : timed_join(1), options_(options) {}
+  ~task_group() = default;
+
+  template <class T>
+  bool start(detail::promise_base& parent, task<T>& body, detail::slot<T>& value) noexcept {
+    detail::promise_base* child = &adopt(body, *this, body_, value);
+    return park_deferring({&child, 1}, parent);
+  }
+
+  using join::rethrow_if_failed;
+
+  group_options options_;
+
+ private:
+  class member;
+
+  class [[nodiscard]] room_operation final : public detail::operation,
+                                             public detail::list_node<room_operation> {
+   public:
+    room_operation(task_group& group, std::size_t count) noexcept : group_(&group), count_(count) {}
+    void await_resume() const noexcept {}
+
+   private:
+    friend task_group;
+    status advance(bool cancelled) noexcept override;
+    void interrupt() noexcept override;
+
+    task_group* group_;
+    std::size_t count_;
+  };
+
+  void add(task<> work);
+  detail::step remove(member& ended, detail::ending how) noexcept;
+  void wake_room_waiters() noexcept;
+
+  void cancel_children() noexcept final;
+  void on_parent_cancelled() noexcept final;
+  void on_child_ended(detail::ending how) noexcept final;
+  bool parent_unwinds() noexcept final;
+
+  detail::strand body_;
+  detail::worker* home_ = detail::this_thread.self;
+  std::atomic<std::size_t> size_{0};
+
+  // Cancelling takes a member's strand lock inside this lock.
+  detail::spin_lock members_lock_;
+  detail::intrusive_list<detail::root> members_;
+  bool cancelled_ = false;
+  bool member_was_cancelled_ = false;
+
+  // Waiting for room takes this lock inside a strand lock, so it cannot be the same one.
+  detail::spin_lock room_lock_;
+  detail::intrusive_list<room_operation> room_waiters_;
+  std::atomic<bool> has_room_waiters_{false};
+};
+
+namespace detail {
+
+template <class Body>
+class [[nodiscard]] group_awaiter final : public task_group, public native_awaitable {
+  using value_type = awaited_type<std::invoke_result_t<Body&, task_group&>>;
+
+ public:
+  group_awaiter(group_options options, Body body) : task_group(options), run_(std::move(body)) {}
+
+  /// Only before it is awaited.
+  group_awaiter(group_awaiter&& other) noexcept(std::is_nothrow_move_constructible_v<Body>)
+      : group_awaiter(other.options_, std::move(other.run_)) {}
+
+  bool await_ready() const noexcept { return false; }
+
+  template <std::derived_from<promise_base> Promise>
+  bool await_suspend(std::coroutine_handle<Promise> parent) {
+    // The call happens inside a task, so that whatever it throws is joined like anything else.
+    task<value_type> body = as_task([this] { return run_(static_cast<task_group&>(*this)); });
+    return start(parent.promise(), body, value_);
+  }
+
+  value_type await_resume() {
+    rethrow_if_failed();
+    return value_.take();
+  }
+
+ private:
+  Body run_;
+  [[no_unique_address]] slot<value_type> value_;
+};
+
+}  // namespace detail
+
+/// Runs the coroutine `body(group)`, waits for the group's members, and yields the body's value.
+/// Cancelling it cancels the body and the members, and waits for them.
+template <std::invocable<task_group&> Body>
+detail::group_awaiter<Body> with_group(group_options options, Body body) {
+  return {options, std::move(body)};
+}
+
+template <std::invocable<task_group&> Body>
+detail::group_awaiter<Body> with_group(Body body) {
+  return {{}, std::move(body)};
+}
+
+}  // namespace ringlet

@@ -1,0 +1,35 @@
+#include <ringlet/error.hpp>
+#include <ringlet/result.hpp>
+
+#include <string>
+
+namespace ringlet {
+namespace {
+
+class category final : public std::error_category {
+ public:
+  const char* name() const noexcept override { return "ringlet"; }
+
+  std::string message(int code) const override {
+    switch (static_cast<errc>(code)) {
+      case errc::closed:
+        return "The socket was closed by this program";
+      case errc::unexpected_end:
+        return "The stream ended before all expected bytes arrived";
+      case errc::bad_address:
+        return "Not a numeric IPv4 or IPv6 address";
+    }
+    return "Unknown error";
+  }
+};
+
+}  // namespace
+
+std::error_code make_error_code(errc error) noexcept {
+  static const category instance;
+  return {static_cast<int>(error), instance};
+}
+
+void detail::throw_error(std::error_code error) { throw std::system_error(error); }
+
+}  // namespace ringlet

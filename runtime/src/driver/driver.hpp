@@ -1,0 +1,70 @@
+#pragma once
+
+#include <ringlet/clock.hpp>
+#include <ringlet/detail/immovable.hpp>
+#include <ringlet/detail/io_target.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace ringlet::detail {
+
+/// Small buffers keep many quiet connections in the cache; large ones move bulk in few steps.
+inline constexpr std::uint32_t small_buffer_size = 2 * 1024;
+inline constexpr std::uint32_t large_buffer_size = 64 * 1024;
+
+struct request {
+  request_kind kind;
+  int descriptor;
+  const void* data = nullptr;
+  std::size_t size = 0;
+  bool likely_ready = true;  ///< For a receive: whether to try before waiting.
+};
+
+/// Carries out requests. Any thread may call any function at any time, except that only one at a
+/// time, the leader, calls `wait` and `collect`. A request may be tied to the thread that submits
+/// it, so only threads that live until the driver is idle call `submit` and `wait`.
+class driver : immovable {
+ public:
+  virtual ~driver() = default;
+
+  // These only queue, and never complete anything themselves. They take effect in order.
+
+  virtual void start(const request& what, io_target& target) noexcept = 0;
+
+  /// The request ends soon, with `ECANCELED` or with its result. If it has ended, nothing happens.
+  virtual void cancel(request_kind what, io_target& target) noexcept = 0;
+  virtual void cancel_all() noexcept = 0;
+
+  /// Hands over what is queued, and makes what has finished collectable. It does not block.
+  virtual void submit() noexcept = 0;
+
+  /// Submits, then sleeps until there is something to collect, `wake` is called or `limit` is over.
+  /// It may return early.
+  virtual void wait(clock::duration limit) noexcept = 0;
+
+  /// Ends the current `wait`, or else the next one.
+  virtual void wake() noexcept = 0;
+
+  /// Passes completions to their targets, and returns how many.
+  virtual std::size_t collect() noexcept = 0;
+
+  // Hints that cost no system call.
+  virtual bool has_unsubmitted() const noexcept = 0;
+  virtual bool has_news() const noexcept = 0;
+
+  /// Something has finished, but cannot be collected until its submitter next enters the kernel.
+  virtual bool has_deferred_news() const noexcept = 0;
+
+  /// No request is queued or in flight.
+  virtual bool is_idle() const noexcept = 0;
+};
+
+struct driver_options {
+  unsigned entries;
+  unsigned receive_buffers;
+  bool shared;  ///< Several threads submit to it as a matter of course.
+  bool optional_kernel_features;
+};
+
+}  // namespace ringlet::detail

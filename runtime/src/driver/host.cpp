@@ -1,0 +1,80 @@
+#include "driver/host.hpp"
+
+#include "driver/uring_driver.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace ringlet::detail {
+namespace {
+
+constinit real_host linux_host;
+[[gnu::tls_model("initial-exec")]] constinit thread_local host* current_host = &linux_host;
+
+constexpr int descriptor_flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
+
+int or_errno(ssize_t returned) { return returned < 0 ? -errno : static_cast<int>(returned); }
+
+}  // namespace
+
+host& host::current() noexcept { return *current_host; }
+host& host::real() noexcept { return linux_host; }
+void host::make_current() noexcept { current_host = this; }
+
+clock::time_point real_host::now() noexcept { return std::chrono::steady_clock::now(); }
+
+std::unique_ptr<driver> real_host::make_driver(const driver_options& options) {
+  return make_uring_driver(options);
+}
+
+int real_host::open(int family, int type) noexcept {
+  return or_errno(::socket(family, type | descriptor_flags, 0));
+}
+
+void real_host::close(int socket) noexcept { ::close(socket); }
+
+int real_host::bind(int socket, const io::socket_address& local) noexcept {
+  return or_errno(::bind(socket, local.get(), local.size));
+}
+
+int real_host::listen(int socket, int backlog) noexcept {
+  return or_errno(::listen(socket, backlog));
+}
+
+int real_host::accept(int socket) noexcept {
+  return or_errno(::accept4(socket, nullptr, nullptr, descriptor_flags));
+}
+
+int real_host::connect(int socket, const io::socket_address& to) noexcept {
+  return or_errno(::connect(socket, to.get(), to.size));
+}
+
+int real_host::receive(int socket, io::mutable_bytes into) noexcept {
+  return or_errno(::recv(socket, into.data(), into.size(), MSG_DONTWAIT));
+}
+
+int real_host::shutdown(int socket, int how) noexcept { return or_errno(::shutdown(socket, how)); }
+
+int real_host::local_address(int socket, io::socket_address& found) noexcept {
+  return or_errno(::getsockname(socket, found.get(), &found.size));
+}
+
+int real_host::peer_address(int socket, io::socket_address& found) noexcept {
+  return or_errno(::getpeername(socket, found.get(), &found.size));
+}
+
+int real_host::set_option(int socket, int level, int name, io::bytes value) noexcept {
+  const auto size = static_cast<socklen_t>(value.size());
+  return or_errno(::setsockopt(socket, level, name, value.data(), size));
+}
+
+int real_host::get_option(int socket, int level, int name, io::mutable_bytes value) noexcept {
+  auto size = static_cast<socklen_t>(value.size());
+  return or_errno(::getsockopt(socket, level, name, value.data(), &size));
+}
+
+}  // namespace ringlet::detail
+
+ringlet::clock::time_point ringlet::clock::now() noexcept { return detail::host::current().now(); }

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <ringlet/clock.hpp>
+#include <ringlet/io/bytes.hpp>
+#include <ringlet/io/socket_address.hpp>
+
+#include "driver/driver.hpp"
+
+#include <memory>
+
+namespace ringlet::detail {
+
+/// The machine, as the runtime sees it: its clock, its drivers, and the socket calls that never
+/// block. Those mean what the system calls mean, and return a negated `errno` on failure.
+class host {
+ public:
+  /// The host of the calling worker's runtime, and the real one on other threads.
+  static host& current() noexcept;
+  static host& real() noexcept;
+  void make_current() noexcept;
+
+  virtual clock::time_point now() noexcept = 0;
+  virtual std::unique_ptr<driver> make_driver(const driver_options& options) = 0;
+
+  virtual int open(int family, int type) noexcept = 0;
+  virtual void close(int socket) noexcept = 0;
+  virtual int bind(int socket, const io::socket_address& local) noexcept = 0;
+  virtual int listen(int socket, int backlog) noexcept = 0;
+  virtual int accept(int socket) noexcept = 0;
+  virtual int connect(int socket, const io::socket_address& to) noexcept = 0;
+  virtual int receive(int socket, io::mutable_bytes into) noexcept = 0;
+  virtual int shutdown(int socket, int how) noexcept = 0;
+  virtual int local_address(int socket, io::socket_address& found) noexcept = 0;
+  virtual int peer_address(int socket, io::socket_address& found) noexcept = 0;
+  virtual int set_option(int socket, int level, int name, io::bytes value) noexcept = 0;
+  virtual int get_option(int socket, int level, int name, io::mutable_bytes value) noexcept = 0;
+
+ protected:
+  ~host() = default;
+};
+
+/// Linux itself.
+class real_host : public host {
+ public:
+  clock::time_point now() noexcept override;
+  std::unique_ptr<driver> make_driver(const driver_options& options) override;
+
+  int open(int family, int type) noexcept override;
+  void close(int socket) noexcept override;
+  int bind(int socket, const io::socket_address& local) noexcept override;
+  int listen(int socket, int backlog) noexcept override;
+  int accept(int socket) noexcept override;
+  int connect(int socket, const io::socket_address& to) noexcept override;
+  int receive(int socket, io::mutable_bytes into) noexcept override;
+  int shutdown(int socket, int how) noexcept override;
+  int local_address(int socket, io::socket_address& found) noexcept override;
+  int peer_address(int socket, io::socket_address& found) noexcept override;
+  int set_option(int socket, int level, int name, io::bytes value) noexcept override;
+  int get_option(int socket, int level, int name, io::mutable_bytes value) noexcept override;
+};
+
+}  // namespace ringlet::detail

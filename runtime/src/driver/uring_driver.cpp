@@ -1,0 +1,258 @@
+#include "driver/uring_driver.hpp"
+
+#include <ringlet/detail/spin_lock.hpp>
+
+#include "driver/buffer_ring.hpp"
+#include "driver/uring.hpp"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+namespace ringlet::detail {
+namespace {
+
+// An entry's `user_data` is one of these two, or the address of its target.
+constexpr std::uint64_t cancellation_tag = 0;
+constexpr std::uint64_t doorbell_tag = 1;
+
+/// A completion names its buffer but not the buffer's group, so the address carries that.
+constexpr std::uint64_t large_buffers_bit = 1;
+
+std::uint64_t user_data(io_target& target, request_kind what) {
+  const bool large = what == request_kind::receive_large;
+  return reinterpret_cast<std::uintptr_t>(&target) | (large ? large_buffers_bit : 0);
+}
+
+/// What a receive may take before it has to be started again: a connection's share of the pool.
+constexpr std::uint32_t small_receive_cap = 8 * small_buffer_size;
+constexpr std::uint32_t large_receive_cap = 4 * large_buffer_size;
+
+/// The kernel copies a send under the ring's lock, so one huge send would hold up all others.
+constexpr std::size_t largest_send = std::size_t{1} << 20;
+
+class event_descriptor : immovable {
+ public:
+  event_descriptor() : number_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+    if (number_ < 0) throw_setup_error(errno, "an eventfd");
+  }
+  ~event_descriptor() { close(number_); }
+
+  int number() const noexcept { return number_; }
+
+ private:
+  int number_;
+};
+
+void prepare_receive(io_uring_sqe& entry, int descriptor, std::uint32_t byte_cap) {
+  io_uring_prep_recv(&entry, descriptor, nullptr, 0, 0);
+  entry.flags |= IOSQE_BUFFER_SELECT;
+  if (byte_cap == 0) return;
+  entry.ioprio |= IORING_RECV_MULTISHOT;
+  entry.file_index = byte_cap;  // Newer headers call it `optlen`.
+}
+
+/// A multishot receive without a cap would let one peer empty the pool. Kernels that have no cap
+/// refuse the entry before they look at its descriptor.
+bool can_cap_receives(uring& ring) {
+  prepare_receive(ring.next_entry(), -1, 1);
+  io_uring_cqe* answer = nullptr;
+  do {
+    ring.enter(ring.publish(), clock::duration::max());
+  } while (io_uring_peek_cqe(&ring.raw(), &answer) != 0);
+  const bool understood = answer->res == -EBADF;
+  io_uring_cqe_seen(&ring.raw(), answer);
+  return understood;
+}
+
+/// `lock_` guards the submission queue, the buffer rings and `in_flight_`. The completion queue and
+/// `doorbell_armed_` belong to the leader. Taking the lock to collect also orders everything that
+/// happened before a request's start before its completion.
+class uring_driver final : public driver {
+ public:
+  explicit uring_driver(const driver_options& options)
+      : ring_(options),
+        small_(ring_, 0, small_buffer_size, options.receive_buffers),
+        large_(ring_, 1, large_buffer_size, std::max(1U, options.receive_buffers / 16)),
+        multishot_(options.optional_kernel_features && can_cap_receives(ring_)) {}
+
+  void start(const request& what, io_target& target) noexcept override;
+
+  void cancel(request_kind what, io_target& target) noexcept override {
+    const spin_guard guard(lock_);
+    queue_cancellation(user_data(target, what), 0);
+  }
+
+  void cancel_all() noexcept override {
+    const spin_guard guard(lock_);
+    queue_cancellation(0, IORING_ASYNC_CANCEL_ANY);
+  }
+
+  void submit() noexcept override {
+    if (ring_.has_unsubmitted() || ring_.has_deferred_work() || ring_.has_overflowed())
+      enter(std::nullopt);
+  }
+
+  void wait(clock::duration limit) noexcept override {
+    if (!doorbell_armed_) arm_doorbell();
+    enter(limit);
+  }
+
+  void wake() noexcept override { eventfd_write(doorbell_.number(), 1); }
+
+  std::size_t collect() noexcept override;
+
+  bool has_unsubmitted() const noexcept override { return ring_.has_unsubmitted(); }
+  bool has_news() const noexcept override {
+    return ring_.has_completions() || ring_.has_deferred_work() || ring_.has_overflowed();
+  }
+  bool has_deferred_news() const noexcept override { return ring_.has_deferred_work(); }
+  bool is_idle() const noexcept override {
+    const spin_guard guard(lock_);
+    return in_flight_ == 0;
+  }
+
+ private:
+  struct delivery {
+    io_target* target = nullptr;
+    completion news;
+  };
+  using batch = std::array<delivery, 32>;
+
+  void queue_cancellation(std::uint64_t wanted, int flags) noexcept;
+  void arm_doorbell() noexcept;
+  void enter(std::optional<clock::duration> limit) noexcept;
+  std::size_t take_batch(batch& into) noexcept;
+
+  mutable spin_lock lock_;
+  uring ring_;
+  buffer_ring small_;
+  buffer_ring large_;
+  std::size_t in_flight_ = 0;
+  const bool multishot_;
+  event_descriptor doorbell_;
+  bool doorbell_armed_ = false;
+  batch collected_;  ///< The leader's.
+};
+
+void uring_driver::start(const request& what, io_target& target) noexcept {
+  const spin_guard guard(lock_);
+  io_uring_sqe& entry = ring_.next_entry();
+  const auto receive_from = [&](buffer_ring& buffers, std::uint32_t byte_cap) {
+    prepare_receive(entry, what.descriptor, multishot_ ? byte_cap : 0);
+    if (!what.likely_ready) entry.ioprio |= IORING_RECVSEND_POLL_FIRST;
+    entry.buf_group = buffers.group();
+    buffers.expect_receive();
+  };
+  switch (what.kind) {
+    case request_kind::receive_small:
+      receive_from(small_, small_receive_cap);
+      break;
+    case request_kind::receive_large:
+      receive_from(large_, large_receive_cap);
+      break;
+    case request_kind::send:
+      io_uring_prep_send(&entry, what.descriptor, what.data, std::min(what.size, largest_send),
+                         MSG_NOSIGNAL);
+      break;
+    case request_kind::send_message:
+      io_uring_prep_sendmsg(&entry, what.descriptor, static_cast<const msghdr*>(what.data),
+                            MSG_NOSIGNAL);
+      break;
+    case request_kind::readable:
+      io_uring_prep_poll_add(&entry, what.descriptor, POLLIN);
+      break;
+    case request_kind::writable:
+      io_uring_prep_poll_add(&entry, what.descriptor, POLLOUT);
+      break;
+  }
+  entry.user_data = user_data(target, what.kind);
+  ++in_flight_;
+}
+
+void uring_driver::queue_cancellation(std::uint64_t wanted, int flags) noexcept {
+  // The kernel carries it out while submitting, so it cannot hit a later request with that address.
+  io_uring_sqe& entry = ring_.next_entry();
+  io_uring_prep_cancel64(&entry, wanted, flags);
+  entry.flags |= IOSQE_CQE_SKIP_SUCCESS;
+  entry.user_data = cancellation_tag;
+}
+
+void uring_driver::arm_doorbell() noexcept {
+  // A multishot poll fires at every write, so the counter is never read.
+  const spin_guard guard(lock_);
+  io_uring_sqe& entry = ring_.next_entry();
+  io_uring_prep_poll_multishot(&entry, doorbell_.number(), POLLIN);
+  entry.user_data = doorbell_tag;
+  doorbell_armed_ = true;
+}
+
+void uring_driver::enter(std::optional<clock::duration> limit) noexcept {
+  for (bool backlog = true; backlog;) {
+    lock_.lock();
+    small_.restock();
+    large_.restock();
+    const unsigned entries = ring_.publish();
+    backlog = ring_.has_backlog();
+    lock_.unlock();
+    ring_.enter(entries, backlog ? std::nullopt : limit);
+  }
+}
+
+std::size_t uring_driver::take_batch(batch& into) noexcept {
+  const spin_guard guard(lock_);
+  io_uring_cq& queue = ring_.raw().cq;
+  unsigned head = *queue.khead;
+  const unsigned tail = __atomic_load_n(queue.ktail, __ATOMIC_ACQUIRE);  // Acquires the entries.
+  std::size_t count = 0;
+  for (; head != tail && count < into.size(); ++head) {
+    const io_uring_cqe& entry = queue.cqes[head & queue.ring_mask];
+    const bool last = !(entry.flags & IORING_CQE_F_MORE);
+    if (entry.user_data == cancellation_tag) continue;
+    if (entry.user_data == doorbell_tag) {
+      doorbell_armed_ = !last;
+      continue;
+    }
+    auto& [target, news] = into[count++];
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    target = reinterpret_cast<io_target*>(entry.user_data & ~large_buffers_bit);
+    news.result = entry.res;
+    news.last = last;
+    news.more_to_read = entry.flags & IORING_CQE_F_SOCK_NONEMPTY;
+    buffer_ring& buffers = entry.user_data & large_buffers_bit ? large_ : small_;
+    if (entry.flags & IORING_CQE_F_BUFFER) {
+      news.data = buffers.claim(entry.flags >> IORING_CQE_BUFFER_SHIFT, std::max(entry.res, 0));
+    } else if (entry.res == -ENOBUFS) {
+      buffers.ran_out();
+    }
+    in_flight_ -= last;
+  }
+  __atomic_store_n(queue.khead, head, __ATOMIC_RELEASE);  // Gives their slots back to the kernel.
+  return count;
+}
+
+std::size_t uring_driver::collect() noexcept {
+  // Others may be adding to the queue, so stop at a full queue's worth.
+  std::size_t total = 0;
+  while (ring_.has_completions() && total < ring_.raw().cq.ring_entries) {
+    const std::size_t count = take_batch(collected_);
+    for (auto& [target, news] : std::span(collected_).first(count)) {
+      target->complete(news);
+      news.data.reset();
+    }
+    total += count;
+  }
+  return total;
+}
+
+}  // namespace
+
+std::unique_ptr<driver> make_uring_driver(const driver_options& options) {
+  return std::make_unique<uring_driver>(options);
+}
+
+}  // namespace ringlet::detail

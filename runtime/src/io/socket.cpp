@@ -1,0 +1,80 @@
+#include <ringlet/io/socket.hpp>
+
+#include "io/socket_state.hpp"
+
+namespace ringlet::io {
+namespace {
+
+using detail::host;
+using detail::socket_state;
+
+/// Calls `host::*call` on the descriptor, which the lock keeps from being closed meanwhile.
+template <class Call, class... Arguments>
+result<> call_on(socket_state& state, Call call, Arguments&&... arguments) noexcept {
+  const detail::spin_guard guard(state.lock);
+  if (state.closed) return detail::to_error_code(detail::closed_here);
+  const int outcome = (state.machine.*call)(state.descriptor, arguments...);
+  if (outcome < 0) return detail::to_error_code(-outcome);
+  return {};
+}
+
+template <class Call>
+result<socket_address> address_from(socket_state& state, Call call) noexcept {
+  socket_address found;
+  return call_on(state, call, found).transform([&] { return found; });
+}
+
+}  // namespace
+
+result<socket> socket::open(int family, int type) {
+  host& machine = host::current();
+  const int number = machine.open(family, type);
+  if (number < 0) return detail::to_error_code(-number);
+  return socket(*new socket_state(machine, number));
+}
+
+socket socket::adopt(int descriptor) { return socket(*new socket_state(host::real(), descriptor)); }
+
+void socket::close() noexcept {
+  state().lock.lock();
+  state_->close();
+  state_->unlock_and_settle();
+}
+
+void socket::destroy() noexcept {
+  state_->lock.lock();
+  state_->close();
+  state_->has_handle = false;
+  state_->unlock_and_settle();
+}
+
+result<> socket::bind(const socket_address& local) noexcept {
+  return call_on(state(), &host::bind, local);
+}
+
+result<> socket::listen(int backlog) noexcept {
+  return call_on(state(), &host::listen, backlog).transform([this] {
+    const detail::spin_guard guard(state_->lock);
+    state_->listening = true;
+  });
+}
+
+result<> socket::shutdown(int how) noexcept { return call_on(state(), &host::shutdown, how); }
+
+result<socket_address> socket::local_address() const noexcept {
+  return address_from(state(), &host::local_address);
+}
+
+result<socket_address> socket::peer_address() const noexcept {
+  return address_from(state(), &host::peer_address);
+}
+
+result<> socket::write_option(int level, int name, bytes value) noexcept {
+  return call_on(state(), &host::set_option, level, name, value);
+}
+
+result<> socket::read_option(int level, int name, mutable_bytes value) const noexcept {
+  return call_on(state(), &host::get_option, level, name, value);
+}
+
+}  // namespace ringlet::io

@@ -1,0 +1,188 @@
+#include <ringlet/detail/socket_operations.hpp>
+
+#include "io/socket_state.hpp"
+#include "scheduler/worker.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <utility>
+
+namespace ringlet::detail {
+
+operation::status socket_operation::advance(bool cancelled) noexcept {
+  socket_->lock.lock();
+  intrusive_list<socket_operation>& queue = socket_->queue(way_);
+  if (!is_linked()) queue.push_back(*this);
+
+  status now = status::withdrawn;
+  if (queue.front() == this) {
+    now = attempt(cancelled);
+  } else if (!cancelled) {
+    now = sleep();
+  }
+  if (now != status::waiting) {
+    const bool had_turn = queue.front() == this;
+    queue.remove(*this);
+    if (had_turn && !queue.empty()) queue.front()->nudge();
+  }
+  socket_->unlock_and_settle();
+  return now;
+}
+
+void socket_operation::interrupt() noexcept {
+  const spin_guard guard(socket_->lock);
+  nudge();
+}
+
+void socket_operation::nudge() noexcept {
+  if (std::exchange(asleep_, false)) wake();
+}
+
+std::error_code socket_operation::error() const noexcept { return to_error_code(error_); }
+
+operation::status inbox_operation::wait_for_bytes() noexcept {
+  // The ring that receives for a connection is the one whose worker will run its task.
+  if (std::exchange(socket_->needs_host, false)) {
+    if (worker* chosen = this_thread.self->next_host()) {
+      chosen->post(*this);
+      return status::waiting;
+    }
+  }
+  socket_->start_receiving();
+  return sleep();
+}
+
+operation::status receive_operation::attempt(bool cancelled) noexcept {
+  socket_->receive_if_starved();
+  if (!socket_->received.empty()) {
+    received_ = socket_->received.pop();
+    return status::done;
+  }
+  if (cancelled) return status::withdrawn;
+  if (socket_->end) return finish(*socket_->end);
+  return wait_for_bytes();
+}
+
+operation::status read_operation::attempt(bool cancelled) noexcept {
+  filled_ += socket_->received.read(into_.subspan(filled_));
+  const auto satisfied = [this] { return filled_ == into_.size() || (filled_ > 0 && !exact_); };
+  if (satisfied()) return status::done;
+  if (cancelled) return give_up(status::withdrawn);
+
+  if (const std::size_t count = socket_->try_read_directly(into_.subspan(filled_))) {
+    filled_ += count;
+    if (satisfied()) return status::done;
+    wake();  // Others get a turn before the next piece.
+    return status::waiting;
+  }
+  if (!socket_->end) return wait_for_bytes();
+  return give_up(finish(*socket_->end == 0 && exact_ ? ended_early : *socket_->end));
+}
+
+operation::status read_operation::give_up(status outcome) noexcept {
+  if (!socket_->closed) socket_->received.unread(into_.first(filled_));
+  return outcome;
+}
+
+operation::status request_operation::start(const request& what) noexcept {
+  started_on_ = &this_thread.self->home();
+  started_ = what.kind;
+  started_on_->ring().start(what, *this);
+  return status::waiting;
+}
+
+void request_operation::complete(completion& news) noexcept {
+  result_ = news.result;
+  wake();
+}
+
+int request_operation::take_result() noexcept {
+  if (!std::exchange(started_on_, nullptr)) return 0;
+  return result_ == -ECANCELED || result_ == -EINTR || result_ == -EAGAIN ? 0 : result_;
+}
+
+void request_operation::nudge() noexcept {
+  if (started_on_) {
+    started_on_->cancel(started_, *this);
+  } else {
+    socket_operation::nudge();
+  }
+}
+
+operation::status sending::attempt(bool cancelled) noexcept {
+  const int count = take_result();
+  if (count < 0) return finish(-count);
+  sent_ += count;
+  if (!skip(count)) return status::done;
+  if (cancelled) return sent_ == 0 ? status::withdrawn : finish(ECANCELED);
+  if (socket_->closed) return finish(closed_here);
+  return start(next_request());
+}
+
+bool send_operation::skip(std::size_t count) noexcept {
+  rest_ = {rest_.data() + count, rest_.size() - count};
+  return rest_.size() > 0;
+}
+
+request send_operation::next_request() noexcept {
+  return {request_kind::send, socket_->descriptor, rest_.data(), rest_.size()};
+}
+
+bool vectored_sending::skip(std::size_t count) noexcept {
+  const std::span<const io::bytes> all = pieces();
+  offset_ += count;
+  for (; piece_ < all.size() && offset_ >= all[piece_].size(); ++piece_)
+    offset_ -= all[piece_].size();
+  return piece_ < all.size();
+}
+
+request vectored_sending::next_request() noexcept {
+  const std::span<const io::bytes> rest = pieces().subspan(piece_);
+  // The caller's array is not ours to change, so the end of a piece that was cut goes alone.
+  if (offset_ > 0)
+    return {request_kind::send, socket_->descriptor, rest[0].data() + offset_,
+            rest[0].size() - offset_};
+  static_assert(sizeof(io::bytes) == sizeof(iovec));
+  message_.msg_iov = reinterpret_cast<iovec*>(const_cast<io::bytes*>(rest.data()));
+  message_.msg_iovlen = std::min<std::size_t>(rest.size(), IOV_MAX);
+  return {request_kind::send_message, socket_->descriptor, &message_};
+}
+
+namespace {
+
+/// accept(2) passes on these errors of a connection that has failed already.
+bool concerns_only_the_peer(int error) {
+  return error == ECONNABORTED || error == EPROTO || error == ENETDOWN || error == ENOPROTOOPT ||
+         error == EHOSTDOWN || error == ENONET || error == EHOSTUNREACH || error == ENETUNREACH;
+}
+
+}  // namespace
+
+operation::status accepting::attempt(bool cancelled) noexcept {
+  if (const int polled = take_result(); polled < 0) return finish(-polled);
+  if (cancelled) return status::withdrawn;
+  if (socket_->closed) return finish(closed_here);
+
+  const int number = socket_->machine.accept(socket_->descriptor);
+  if (number == -EAGAIN || concerns_only_the_peer(-number))
+    return start({request_kind::readable, socket_->descriptor});
+  if (number < 0) return finish(-number);
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
+  accepted_ = new socket_state(socket_->machine, number);
+  accepted_->needs_host = true;
+  return status::done;
+}
+
+operation::status connect_operation::attempt(bool cancelled) noexcept {
+  if (const int polled = take_result(); polled < 0) return finish(-polled);
+  if (socket_->closed) return finish(closed_here);
+
+  // Asking again tells how the first call's attempt stands.
+  const int outcome = socket_->machine.connect(socket_->descriptor, to_);
+  if (outcome != -EINPROGRESS && outcome != -EALREADY) return finish(-outcome);
+  if (cancelled) return status::withdrawn;
+  return start({request_kind::writable, socket_->descriptor});
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <ringlet/detail/socket_operations.hpp>
+
+#include "driver/host.hpp"
+#include "io/inbox.hpp"
+
+#include <optional>
+#include <system_error>
+
+namespace ringlet::detail {
+
+// Errors that are stored beside values of `errno`.
+inline constexpr int closed_here = -1;
+inline constexpr int ended_early = -2;
+
+std::error_code to_error_code(int error) noexcept;
+
+/// A descriptor, the operations that wait on it, and the receive that fills its inbox.
+///
+/// `lock` guards everything. It is taken inside a strand's lock, and a driver's inside it.
+///
+/// The descriptor is closed when that has been asked for, no operation is queued and no receive is
+/// in flight. So no request can ever meet another socket under the same number. The state is
+/// deleted when, besides, its handle is gone.
+class socket_state final : io_target, public allocated_like_frames, immovable {
+ public:
+  socket_state(host& of_host, int number) noexcept : machine(of_host), descriptor(number) {}
+
+  /// Releases the lock after a change that may have left the socket unused.
+  void unlock_and_settle() noexcept;
+
+  // Under the lock.
+
+  void close() noexcept;
+  intrusive_list<socket_operation>& queue(direction way) noexcept {
+    return way == direction::in ? readers_ : writers_;
+  }
+
+  /// Has the kernel fill the inbox, through the calling worker's ring, unless it does already.
+  void start_receiving() noexcept;
+
+  /// If the pool ran out while bytes were waiting, reads them into a private buffer.
+  void receive_if_starved() noexcept;
+
+  /// Reads past the inbox, which is empty, if that is possible and likely to pay. Returns how many.
+  std::size_t try_read_directly(std::span<std::byte> into) noexcept;
+
+  spin_lock lock;
+  bool closed = false;
+  bool has_handle = true;
+  bool listening = false;
+  bool needs_host = false;  ///< It was accepted, and has not been given to a worker yet.
+  host& machine;
+  const int descriptor;
+
+  /// Why no more bytes will come after those in the inbox: zero for the end of the stream.
+  std::optional<int> end;
+  inbox received;
+
+ private:
+  void complete(completion& news) noexcept override;
+  std::size_t read_directly(std::span<std::byte> into) noexcept;
+
+  intrusive_list<socket_operation> readers_;
+  intrusive_list<socket_operation> writers_;
+  reactor* receiving_on_ = nullptr;
+  request_kind receiving_ = request_kind::receive_small;
+  bool saw_bulk_ = false;  ///< Since the last receive started, one has filled a small buffer.
+  bool likely_ready_ = true;
+  bool starved_ = false;
+  bool released_ = false;
+};
+
+}  // namespace ringlet::detail

@@ -1,0 +1,107 @@
+#include "scheduler/scheduler.hpp"
+
+#include "core/process_barrier.hpp"
+#include "scheduler/cores.hpp"
+
+#include <fmt/format.h>
+#include <pthread.h>
+
+#include <array>
+#include <system_error>
+
+namespace ringlet::detail {
+namespace {
+
+void pin_to(std::thread& thread, unsigned core) {
+  std::array<cpu_set_t, 8> mask{};
+  CPU_SET_S(core, sizeof mask, mask.data());
+  if (const int error = pthread_setaffinity_np(thread.native_handle(), sizeof mask, mask.data()))
+    throw std::system_error(error, std::system_category(), "cannot pin a worker to its core");
+}
+
+}  // namespace
+
+scheduler::scheduler(const runtime_options& options, host& machine)
+    : has_process_barrier_(options.optional_kernel_features && enable_process_barrier()),
+      hands_over_after_handling_(options.mode == scheduling::leader_followers &&
+                                 options.rotation == hand_over::after_handling),
+      workers_stopped_(options.threads) {
+  // This is all the difference between the modes: a worker that has a ring to itself always leads.
+  const unsigned rings =
+      options.mode == scheduling::work_stealing ? options.threads : options.leaders;
+  for (unsigned i = 0; i < rings; ++i)
+    reactors_.push_back(std::make_unique<reactor>(
+        machine.make_driver({.entries = options.ring_entries,
+                             .receive_buffers = options.receive_buffers,
+                             .shared = i + rings < options.threads,
+                             .optional_kernel_features = options.optional_kernel_features})));
+  for (unsigned i = 0; i < options.threads; ++i)
+    workers_.push_back(std::make_unique<worker>(*this, i, *reactors_[i % rings]));
+
+  try {
+    start_threads(options.pin_threads, machine);
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+void scheduler::start_threads(bool pin, host& machine) {
+  const std::vector<unsigned> cores = allowed_cores();
+  for (const auto& each : workers_) {
+    threads_.emplace_back([this, &machine, &self = *each] {
+      machine.make_current();
+      self.run();
+      // Thieves look into this thread's storage, and its exit would cancel its requests.
+      workers_stopped_.count_down();
+      rings_drained_.wait();
+    });
+    pthread_setname_np(threads_.back().native_handle(),
+                       fmt::format("ringlet-{}", each->index()).c_str());
+    if (pin) pin_to(threads_.back(), cores[each->index() % cores.size()]);
+  }
+  if (size() == 1) return;
+  watchdog_thread_ = std::thread([this] { watchdog_.run(); });
+  pthread_setname_np(watchdog_thread_.native_handle(), "ringlet-watch");
+}
+
+void scheduler::cancel_tasks() noexcept {
+  for (const auto& each : workers_) each->tasks().close(stragglers_);
+}
+
+std::size_t scheduler::wait_for_tasks(clock::duration limit) noexcept {
+  return stragglers_.wait_for_none(limit);
+}
+
+void scheduler::stop() noexcept {
+  if (stopping_.exchange(true)) return;
+  watchdog_.stop();
+  if (watchdog_thread_.joinable()) watchdog_thread_.join();
+
+  for (const auto& each : workers_) each->sleeper().wake();
+  workers_stopped_.arrive_and_wait(static_cast<std::ptrdiff_t>(size() - threads_.size()));
+  for (const auto& each : reactors_) each->drain();
+  rings_drained_.count_down();
+  for (std::thread& each : threads_) each.join();
+  for (const auto& each : workers_) each->wait_for_posters();
+}
+
+void scheduler::invite_thief() noexcept {
+  constexpr clock::time_point never = clock::time_point::max();
+  if (work_wanted_from_.exchange(never, relaxed) != never) wake_one();
+}
+
+void scheduler::request_rescue() noexcept {
+  rescue_wanted_ = true;
+  wake_one();
+}
+
+void scheduler::wake_one() noexcept {
+  // A follower first: waking a leader would make it wake a follower too.
+  for (const auto& each : workers_)
+    if (each->sleeper().is_following() && each->invite()) return;
+  for (const auto& each : workers_)
+    if (each->invite()) return;
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,55 @@
+#include "scheduler/task_registry.hpp"
+
+namespace ringlet::detail {
+
+void straggler_count::add(std::ptrdiff_t change) noexcept {
+  const std::lock_guard guard(mutex_);
+  count_ += change;
+  if (count_ == 0) none_left_.notify_all();
+}
+
+std::size_t straggler_count::wait_for_none(clock::duration limit) noexcept {
+  std::unique_lock guard(mutex_);
+  const auto is_zero = [this] { return count_ == 0; };
+  if (limit == clock::duration::max()) {
+    none_left_.wait(guard, is_zero);
+  } else {
+    none_left_.wait_for(guard, limit, is_zero);
+  }
+  return count_;
+}
+
+void task_registry::add(root& task) noexcept {
+  const spin_guard guard(lock_);
+  tasks_.push_back(task);
+  if (!stragglers_) [[likely]]
+    return;
+  stragglers_->add(1);
+  task.cancel();
+}
+
+bool task_registry::add_unless_closed(root& task) noexcept {
+  const spin_guard guard(lock_);
+  if (stragglers_) return false;
+  tasks_.push_back(task);
+  return true;
+}
+
+void task_registry::remove(root& task) noexcept {
+  const spin_guard guard(lock_);
+  tasks_.remove(task);
+  if (stragglers_) stragglers_->add(-1);
+}
+
+void task_registry::close(straggler_count& stragglers) noexcept {
+  const spin_guard guard(lock_);
+  stragglers_ = &stragglers;
+  std::ptrdiff_t count = 0;
+  tasks_.for_each([&](root& task) {
+    task.cancel();
+    ++count;
+  });
+  stragglers.add(count);
+}
+
+}  // namespace ringlet::detail

@@ -1,0 +1,201 @@
+#include "scheduler/worker.hpp"
+
+#include "scheduler/scheduler.hpp"
+
+#include <cmath>
+#include <thread>
+
+namespace ringlet::detail {
+namespace {
+
+constexpr clock::duration time_slice = std::chrono::microseconds(250);
+
+/// How much of a worker's stack nested task starts may use. The rest is for the tasks themselves.
+constexpr std::uintptr_t nesting_allowance = std::uintptr_t{128} * 1024;
+
+bool is_square(std::uint64_t number) {
+  const auto root = static_cast<std::uint64_t>(std::sqrt(static_cast<double>(number)));
+  return root * root == number;
+}
+
+}  // namespace
+
+/// The children that a turn had not started when its slice was over.
+class worker::paused_turn final : public job, public allocated_like_frames {
+ public:
+  explicit paused_turn(std::uint64_t slices) noexcept
+      : children_(this_thread.forks.exchange({})), slices_(slices) {}
+
+  void run() noexcept override {
+    fork_deque::release(this_thread.forks.exchange(children_));
+    this_thread.self->turn_slices_ = slices_;
+    // Newest-first keeps a tree small, but would let an endless child starve its siblings. Each
+    // exception leaves a subtree half done, so they get rarer as the turn goes on.
+    if (is_square(slices_)) this_thread.forks.move_oldest_to_front();
+    delete this;
+  }
+
+ private:
+  fork_deque::contents children_;
+  std::uint64_t slices_;
+};
+
+void schedule(job& woken, worker& home) noexcept {
+  if (worker* here = home.calling_colleague()) [[likely]] {
+    here->queue(woken);
+  } else {
+    home.post(woken);
+  }
+}
+
+bool should_yield() noexcept { return this_thread.self->should_yield(); }
+bool renew_forks(std::size_t pushes) noexcept { return this_thread.self->renew_forks(pushes); }
+
+worker::worker(scheduler& owner, unsigned index, reactor& home) noexcept
+    : scheduler_(owner),
+      home_(home),
+      index_(index),
+      thief_(*this),
+      now_(clock::now()),
+      parker_(home.ring()) {}
+
+void worker::run() noexcept {
+  this_thread.self = this;
+  this_thread.stack_floor =
+      reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - nesting_allowance;
+  this_thread.frames.open();
+  if (!scheduler_.has_process_barrier()) this_thread.forks.always_lock();
+  forks_.store(&this_thread.forks, std::memory_order_release);
+
+  while (!scheduler_.is_stopping()) {
+    run_batch();
+    if (std::exchange(owes_hand_over_, false)) home_.lead().fill_vacancy();
+    if (scheduler_.claim_rescue()) rescue_others();
+    if (has_jobs()) {
+      poll(home_);
+    } else {
+      idle();
+    }
+  }
+
+  fork_deque::release(this_thread.forks.exchange({}));
+  this_thread.frames.close();
+  this_thread.self = nullptr;
+}
+
+void worker::run_batch() noexcept {
+  steps_since_ = last_seen();
+  batch_end_ = steps_since_ + time_slice;
+  while (job* next = ready_.pop()) {
+    run_turn(*next);
+    spend_step();
+    if (last_seen() >= batch_end_) break;
+  }
+  check_pace();
+  if (job* paused = paused_.pop()) run_turn(*paused);
+}
+
+void worker::run_turn(job& first) noexcept {
+  jobs_run_.bump();
+  turn_end_ = last_seen() + time_slice;
+  turn_has_forked_ = false;
+  turn_slices_ = 0;
+  this_thread.forks_left = 0;
+  first.run();
+  if (!this_thread.forks.looks_empty()) run_forks();
+}
+
+void worker::run_forks() noexcept {
+  fork_deque& forks = this_thread.forks;
+  while (last_seen() < turn_end_) {
+    promise_base* child = forks.pop();
+    if (!child) return;
+    if (!forks.looks_empty()) scheduler_.offer_work(last_seen());
+    drive({child});
+    spend_step();
+  }
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
+  if (!forks.looks_empty()) paused_.push(*new paused_turn(turn_slices_ + 1));
+}
+
+bool worker::renew_forks(std::size_t pushes) noexcept {
+  // Most turns fork only a few times, and are spared the clock.
+  if (std::exchange(turn_has_forked_, true)) {
+    const clock::time_point now = read_clock();
+    fork_stride_.adapt(fork_stride_.steps(), now - forks_since_);
+  } else {
+    fork_stride_.restart();
+  }
+  forks_since_ = last_seen();
+  if (forks_since_ >= turn_end_) return false;
+
+  this_thread.forks_left = fork_stride_.steps() - 1;
+  this_thread.forks.reserve(pushes + this_thread.forks_left);
+  scheduler_.offer_work(forks_since_);
+  return true;
+}
+
+bool worker::should_yield() noexcept {
+  spend_step();
+  return last_seen() >= turn_end_;
+}
+
+void worker::spend_step() noexcept {
+  if (--steps_left_ <= 0) [[unlikely]]
+    check_pace();
+}
+
+void worker::check_pace() noexcept {
+  const int taken = step_stride_.steps() - steps_left_;
+  if (taken == 0) return;
+  const clock::time_point now = read_clock();
+  const clock::duration elapsed = now - std::exchange(steps_since_, now);
+  step_stride_.adapt(taken, elapsed);
+  steps_left_ = step_stride_.steps();
+
+  const auto waiting = static_cast<clock::rep>(ready_.size_hint());
+  if (waiting * (elapsed / taken) > backed_up_after) scheduler_.offer_work(now);
+}
+
+clock::time_point worker::read_clock() noexcept {
+  const clock::time_point now = clock::now();
+  now_.store(now, std::memory_order_relaxed);
+  return now;
+}
+
+void worker::start(job& task) noexcept {
+  queue(task);
+  scheduler_.offer_work(last_seen());
+}
+
+void worker::post(job& woken) noexcept {
+  // The job may be the runtime's last, and the runtime must outlive this call.
+  ++posters_;
+  ready_.push(woken);
+  parker_.wake();
+  --posters_;
+}
+
+void worker::wait_for_posters() const noexcept {
+  while (posters_ != 0) std::this_thread::yield();
+}
+
+worker* worker::next_host() noexcept {
+  worker& chosen = scheduler_.worker_at(index_ + hosts_chosen_++);
+  return &chosen.home_ == &home_ ? nullptr : &chosen;
+}
+
+bool worker::has_stealable_work() const noexcept {
+  const fork_deque* forks = forks_.load(std::memory_order_acquire);
+  return has_jobs() || (forks && !forks->looks_empty());
+}
+
+worker_metrics worker::metrics() const noexcept {
+  return {.jobs_run = jobs_run_.read(),
+          .steals = steals_.read(),
+          .parks = parks_.read(),
+          .rescues = rescues_.read(),
+          .turns_as_leader = turns_as_leader_.read()};
+}
+
+}  // namespace ringlet::detail
