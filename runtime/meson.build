@@ -11,6 +11,7 @@ runtime_library = library(
     'src/core/misuse.cpp',
     'src/core/process_barrier.cpp',
     'src/core/spin_lock.cpp',
+    'src/core/strand.cpp',
     'src/core/task.cpp',
     'src/driver/buffer_pool.cpp',
     'src/driver/buffer_ring.cpp',

@@ -42,7 +42,7 @@ class [[nodiscard]] catch_awaiter final : public call {
 
   template <std::derived_from<promise_base> Promise>
   bool await_suspend(std::coroutine_handle<Promise> parent) noexcept {
-    return start(parent.promise(), adopt(work_, *this, *parent.promise().runs_in, value_));
+    return start(parent.promise(), adopt(work_, *this, parent.promise().runs_in(), value_));
   }
 
   fallible<T> await_resume() {

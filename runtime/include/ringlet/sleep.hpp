@@ -44,13 +44,13 @@ class [[nodiscard]] yield_awaiter final : job, public native_awaitable {
   bool await_suspend(std::coroutine_handle<Promise> task) noexcept {
     task_ = &task.promise();
     schedule(*this, *this_thread.self);
-    return leave_task(ending::suspended);
+    return stay_suspended();
   }
 
   void await_resume() const noexcept {}
 
  private:
-  void run() noexcept override { drive({task_, task_->runs_in->is_cancelled()}); }
+  void run() noexcept override { drive({task_, task_->runs_in().is_cancelled()}); }
 
   promise_base* task_ = nullptr;
 };

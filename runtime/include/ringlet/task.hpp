@@ -13,7 +13,7 @@
 namespace ringlet {
 
 template <class T = void>
-class task;
+class RINGLET_IN_REGISTER task;
 
 namespace detail {
 
@@ -21,7 +21,7 @@ template <class T>
 struct returning : promise_base {
   template <std::convertible_to<T> From = T>
   void return_value(From&& value) {
-    static_cast<slot<T>*>(value_slot)->put(std::forward<From>(value));
+    static_cast<slot<T>*>(value_slot())->put(std::forward<From>(value));
   }
 };
 
@@ -37,8 +37,10 @@ struct promise : returning<T> {
   task<T> get_return_object() noexcept { return task<T>(*this); }
 
   template <class Awaitable>
-  [[gnu::always_inline]] decltype(auto) await_transform(Awaitable&& source) const noexcept {
-    if constexpr (std::is_base_of_v<native_awaitable, std::remove_cvref_t<Awaitable>>) {
+  [[gnu::always_inline]] decltype(auto) await_transform(Awaitable&& source) noexcept {
+    if constexpr (requires { source.fork_from(*this); }) {
+      return source.fork_from(*this);
+    } else if constexpr (std::is_base_of_v<native_awaitable, std::remove_cvref_t<Awaitable>>) {
       return std::forward<Awaitable>(source);
     } else {
       static_assert(awaitable<Awaitable>, "the operand of co_await is not awaitable");
@@ -60,9 +62,7 @@ template <class T>
 [[gnu::always_inline]] inline promise_base& adopt(task<T>& work, sink& owner, strand& runs_in,
                                                   slot<T>& value) noexcept {
   promise_base& child = release(work);
-  child.reports_to = &owner;
-  child.runs_in = &runs_in;
-  if constexpr (!std::is_void_v<T>) child.value_slot = &value;
+  child.link(owner, runs_in, &value);
   return child;
 }
 
@@ -79,13 +79,13 @@ class call : public sink, public native_awaitable {
     parent_ = &parent;
     if (stack_is_deep()) [[unlikely]] {
       defer(child);
-      return leave_task(ending::suspended);
+      return stay_suspended();
     }
     child.resume();
     if (this_thread.last_ending == ending::returned) [[likely]]
       return false;
     // After a suspension another thread may have finished the parent: `this` could be gone.
-    return this_thread.last_ending == ending::suspended || child_failed(child);
+    return this_thread.last_ending == ending::suspended || child_failed();
   }
 
   void rethrow_if_failed() const {
@@ -96,7 +96,7 @@ class call : public sink, public native_awaitable {
   step child_ended(ending how, strand& child) noexcept override;
 
  private:
-  bool child_failed(promise_base& child) noexcept;
+  bool child_failed() noexcept;
 
   promise_base* parent_ = nullptr;
   std::exception_ptr exception_;
@@ -109,7 +109,7 @@ class task_awaiter final : public call {
 
   template <std::derived_from<promise_base> Promise>
   [[gnu::always_inline]] bool await_suspend(std::coroutine_handle<Promise> parent) noexcept {
-    return start(parent.promise(), adopt(work_, *this, *parent.promise().runs_in, value_));
+    return start(parent.promise(), adopt(work_, *this, parent.promise().runs_in(), value_));
   }
 
   T await_resume() {
@@ -131,7 +131,7 @@ class task_awaiter final : public call {
 /// the task is cancelled, it unwinds at its next await of the runtime, and so does whoever awaits
 /// it. Destructors run, but no `catch` block does.
 template <class T>
-class [[nodiscard]] task : public detail::native_awaitable {
+class [[nodiscard]] RINGLET_IN_REGISTER task : public detail::native_awaitable {
   static_assert(!std::is_reference_v<T>, "return a pointer or a std::reference_wrapper instead");
 
  public:
@@ -143,8 +143,8 @@ class [[nodiscard]] task : public detail::native_awaitable {
     std::swap(frame_, other.frame_);
     return *this;
   }
-  ~task() {
-    if (frame_) frame_->destroy();
+  [[gnu::always_inline]] ~task() {
+    if (frame_) frame_->discard();
   }
 
   detail::task_awaiter<T> operator co_await() noexcept { return detail::task_awaiter<T>(*this); }

@@ -61,7 +61,8 @@ class task_group : detail::timed_join {
   template <class T>
   bool start(detail::promise_base& parent, task<T>& body, detail::slot<T>& value) noexcept {
     detail::promise_base* child = &adopt(body, *this, body_, value);
-    return park_deferring({&child, 1}, parent);
+    defer_all({&child, 1}, parent);
+    return park(parent);
   }
 
   using join::rethrow_if_failed;

@@ -13,11 +13,9 @@ namespace detail {
 template <class... T>
 class any_awaiter final : public pack_join<T...> {
  public:
-  using pack_join<T...>::pack_join;
-
-  template <std::derived_from<promise_base> Promise>
-  bool await_suspend(std::coroutine_handle<Promise> parent) noexcept {
-    return this->park_deferring(this->children_, parent.promise());
+  any_awaiter(const typename pack_join<T...>::child_array& children, promise_base& parent) noexcept
+      : pack_join<T...>(children) {
+    this->defer_all(children, parent);
   }
 
   std::tuple<std::optional<non_void<T>>...> await_resume() {
@@ -36,13 +34,13 @@ class any_awaiter final : public pack_join<T...> {
 
   bool parent_unwinds() noexcept override {
     bool no_value = true;
-    for (const strand& child : this->strands_) no_value &= child.ended_without_value;
+    for (const strand& child : this->strands_) no_value &= child.is_valueless();
     return no_value;
   }
 
   template <class Value>
   static std::optional<non_void<Value>> take(const strand& child, slot<Value>& value) {
-    if (child.ended_without_value) return std::nullopt;
+    if (child.is_valueless()) return std::nullopt;
     return std::optional<non_void<Value>>(std::in_place, take_non_void(value));
   }
 };

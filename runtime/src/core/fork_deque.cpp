@@ -3,7 +3,6 @@
 #include "core/process_barrier.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace ringlet::detail {
 namespace {
@@ -15,19 +14,19 @@ constexpr unsigned pops_until_private = 1000;
 
 }  // namespace
 
-bool fork_deque::reclaim_contended() noexcept {
+promise_base* fork_deque::finish_reclaim() noexcept {
   const spin_guard guard(lock_);
-  promise_base** top = top_.load(relaxed);
-  if (!always_lock_ && ++pops_since_steal_ >= pops_until_private)
-    floor_.store(address(top), relaxed);
-  if (bottom_.load(relaxed) >= top) return true;
-  bottom_.store(top, std::memory_order_release);
-  return false;
+  const index top = top_.load(relaxed);
+  if (!always_lock_ && ++pops_since_steal_ >= pops_until_private) floor_.store(top, relaxed);
+  if (bottom() >= top) return slots_[bottom()];
+  cursor_.store(cursor_.load(relaxed) + 1, std::memory_order_release);
+  return nullptr;
 }
 
 promise_base* fork_deque::pop() noexcept {
-  if (looks_empty() || !reclaim()) return nullptr;
-  return *bottom_.load(relaxed);
+  if (looks_empty()) return nullptr;
+  promise_base* child = try_reclaim();
+  return child ? child : finish_reclaim();
 }
 
 promise_base* fork_deque::steal() noexcept {
@@ -38,22 +37,29 @@ promise_base* fork_deque::steal() noexcept {
     process_barrier();
   }
   pops_since_steal_ = 0;
-  promise_base** top = top_.load(relaxed);
-  // Acquires the child that `push` published.
-  if (top >= bottom_.load(std::memory_order_acquire)) return nullptr;
+  const index top = top_.load(relaxed);
+  // Acquires the child that a push published.
+  if (top >= bottom_in(cursor_.load(std::memory_order_acquire))) return nullptr;
   top_.store(top + 1, relaxed);
-  return *top;
+  return slots_[top];
 }
 
-void fork_deque::reserve(std::size_t pushes) noexcept {
-  if (static_cast<std::size_t>(end_ - bottom_.load(relaxed)) >= pushes) return;
-  const spin_guard guard(lock_);
-  const auto size = static_cast<std::size_t>(bottom_.load(relaxed) - top_.load(relaxed));
-  const std::size_t capacity = std::max<std::size_t>(64, 2 * (size + pushes));
-  auto** slots = new promise_base*[capacity];  // NOLINT(bugprone-unhandled-exception-at-new)
-  promise_base** top = slots + 1;  // `reclaim` steps below the top if its child was stolen.
-  std::copy_n(top_.load(relaxed), size, top);
-  release(install({.begin = slots, .top = top, .bottom = top + size, .end = slots + capacity}));
+void fork_deque::allow(index pushes) noexcept {
+  if (capacity_ - bottom() < pushes) {
+    const spin_guard guard(lock_);
+    const index size = bottom() - top_.load(relaxed);
+    const index capacity = std::max(64, 2 * (size + pushes));
+    auto** slots = new promise_base*[capacity];  // NOLINT(bugprone-unhandled-exception-at-new)
+    std::copy_n(slots_ + top_.load(relaxed), size, slots);
+    release(install({.slots = slots, .capacity = capacity, .top = 0, .bottom = size}));
+  }
+  set_cursor(bottom(), pushes);
+}
+
+void fork_deque::push(promise_base& child) noexcept {
+  allow(1);
+  promise_base* const only = &child;
+  try_push(std::span<promise_base* const, 1>(&only, 1));
 }
 
 fork_deque::contents fork_deque::exchange(contents replacement) noexcept {
@@ -62,25 +68,25 @@ fork_deque::contents fork_deque::exchange(contents replacement) noexcept {
 }
 
 fork_deque::contents fork_deque::install(contents replacement) noexcept {
-  if (!is_contended()) floor_.store(address(replacement.top), relaxed);
-  const contents old{begin_, top_.load(relaxed), bottom_.load(relaxed), end_};
-  begin_ = replacement.begin;
+  const contents old{slots_, capacity_, top_.load(relaxed), bottom()};
+  slots_ = replacement.slots;
+  capacity_ = replacement.capacity;
   top_.store(replacement.top, relaxed);
-  bottom_.store(replacement.bottom, std::memory_order_release);
-  end_ = replacement.end;
+  if (!is_contended()) floor_.store(replacement.top, relaxed);
+  set_cursor(replacement.bottom, 0);
   return old;
 }
 
 void fork_deque::move_oldest_to_front() noexcept {
-  reserve(1);
+  allow(1);
   const spin_guard guard(lock_);
   if (looks_empty()) return;
-  promise_base** top = top_.load(relaxed);
-  push(*top);
-  install({.begin = begin_, .top = top + 1, .bottom = bottom_.load(relaxed), .end = end_});
+  const index top = top_.load(relaxed);
+  slots_[bottom()] = slots_[top];
+  install({.slots = slots_, .capacity = capacity_, .top = top + 1, .bottom = bottom() + 1});
 }
 
-void fork_deque::release(contents spent) noexcept { delete[] spent.begin; }
+void fork_deque::release(contents spent) noexcept { delete[] spent.slots; }
 
 void fork_deque::always_lock() noexcept {
   always_lock_ = true;

@@ -19,23 +19,24 @@ std::exception_ptr take_exception() noexcept { return std::exchange(escaped, nul
 
 void drive(step next) noexcept {
   while (next.task) {
-    sink& owner = *next.task->reports_to;
-    strand& runs_in = *next.task->runs_in;
+    sink& owner = next.task->reports_to();
+    strand& runs_in = next.task->runs_in();
     ending how = ending::cancelled;
-    if (!next.unwind) {
+    if (next.unwind) {
+      next.task->destroy();
+    } else {
       next.task->resume();
       how = std::exchange(this_thread.last_ending, ending::returned);
       if (how == ending::suspended) return;
     }
-    if (how == ending::cancelled) next.task->destroy();
     next = owner.child_ended(how, runs_in);
   }
 }
 
-void defer(promise_base& task) noexcept {
-  this_thread.forks.reserve(1);
-  this_thread.forks.push(&task);
-  this_thread.forks_left = 0;  // That push used up room that the count had been promised.
+bool unwind(promise_base& task) noexcept {
+  task.destroy();
+  this_thread.last_ending = ending::cancelled;
+  return true;
 }
 
 step call::child_ended(ending how, strand& /*child*/) noexcept {
@@ -43,10 +44,9 @@ step call::child_ended(ending how, strand& /*child*/) noexcept {
   return {parent_, how == ending::cancelled};
 }
 
-bool call::child_failed(promise_base& child) noexcept {
+bool call::child_failed() noexcept {
   const ending how = std::exchange(this_thread.last_ending, ending::returned);
-  if (how == ending::cancelled) child.destroy();
-  return child_ended(how, *parent_->runs_in).unwind && leave_task(ending::cancelled);
+  return child_ended(how, parent_->runs_in()).unwind && unwind(*parent_);
 }
 
 }  // namespace ringlet::detail

@@ -1,5 +1,6 @@
 #include "scheduler/thief.hpp"
 
+#include "core/backoff.hpp"
 #include "scheduler/scheduler.hpp"
 #include "scheduler/worker.hpp"
 

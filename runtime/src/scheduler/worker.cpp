@@ -49,7 +49,7 @@ void schedule(job& woken, worker& home) noexcept {
 }
 
 bool should_yield() noexcept { return this_thread.self->should_yield(); }
-bool renew_forks(std::size_t pushes) noexcept { return this_thread.self->renew_forks(pushes); }
+bool renew_forks(int pushes) noexcept { return this_thread.self->renew_forks(pushes); }
 
 worker::worker(scheduler& owner, unsigned index, reactor& home) noexcept
     : scheduler_(owner),
@@ -61,8 +61,7 @@ worker::worker(scheduler& owner, unsigned index, reactor& home) noexcept
 
 void worker::run() noexcept {
   this_thread.self = this;
-  this_thread.stack_floor =
-      reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - nesting_allowance;
+  this_thread.stack_floor = stack_position() - nesting_allowance;
   this_thread.frames.open();
   if (!scheduler_.has_process_barrier()) this_thread.forks.always_lock();
   forks_.store(&this_thread.forks, std::memory_order_release);
@@ -100,7 +99,7 @@ void worker::run_turn(job& first) noexcept {
   turn_end_ = last_seen() + time_slice;
   turn_has_forked_ = false;
   turn_slices_ = 0;
-  this_thread.forks_left = 0;
+  this_thread.forks.allow_none();
   first.run();
   if (!this_thread.forks.looks_empty()) run_forks();
 }
@@ -118,7 +117,7 @@ void worker::run_forks() noexcept {
   if (!forks.looks_empty()) paused_.push(*new paused_turn(turn_slices_ + 1));
 }
 
-bool worker::renew_forks(std::size_t pushes) noexcept {
+bool worker::renew_forks(int pushes) noexcept {
   // Most turns fork only a few times, and are spared the clock.
   if (std::exchange(turn_has_forked_, true)) {
     const clock::time_point now = read_clock();
@@ -129,8 +128,7 @@ bool worker::renew_forks(std::size_t pushes) noexcept {
   forks_since_ = last_seen();
   if (forks_since_ >= turn_end_) return false;
 
-  this_thread.forks_left = fork_stride_.steps() - 1;
-  this_thread.forks.reserve(pushes + this_thread.forks_left);
+  this_thread.forks.allow(pushes + fork_stride_.steps() - 1);
   scheduler_.offer_work(forks_since_);
   return true;
 }

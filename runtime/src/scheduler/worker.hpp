@@ -55,7 +55,7 @@ class alignas(64) worker : immovable {
   void start(job& task) noexcept;
 
   bool should_yield() noexcept;
-  bool renew_forks(std::size_t pushes) noexcept;
+  bool renew_forks(int pushes) noexcept;
 
   /// The worker whose ring the next accepted connection should use. Null for this one's.
   worker* next_host() noexcept;

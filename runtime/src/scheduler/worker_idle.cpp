@@ -1,4 +1,5 @@
 // Where a worker's jobs come from: its ring, a colleague who is busy, or one who is stuck.
+#include "core/backoff.hpp"
 #include "scheduler/scheduler.hpp"
 #include "scheduler/worker.hpp"
 
@@ -93,6 +94,7 @@ void worker::run_loot(const thief::loot& taken) noexcept {
 void worker::take_turn_on_ring() noexcept {
   leadership& lead = home_.lead();
   if (!lead.lead_or_follow(parker_)) {
+    home_.ring().submit();
     parks_.bump();
     parker_.sleep_as_follower();
     read_clock();

@@ -13,7 +13,7 @@ step join::child_ended(ending how, strand& child) noexcept {
 }
 
 void join::note(ending how, strand& child) noexcept {
-  if (how != ending::returned) child.ended_without_value = true;
+  if (how != ending::returned) child.mark_valueless();
   if (how == ending::cancelled) raise(child_cancelled);
   on_child_ended(how);
 }
@@ -25,10 +25,15 @@ void join::on_child_ended(ending how) noexcept {
 
 void join::keep_exception() noexcept {
   if (raise(threw)) {
-    std::construct_at(&exception_, take_exception());
+    exception_ = new std::exception_ptr(take_exception());
   } else {
     report("a task threw after its sibling had", take_exception());
   }
+}
+
+void join::rethrow(std::exception_ptr* kept) {
+  const std::unique_ptr<std::exception_ptr> owned(kept);
+  std::rethrow_exception(*owned);
 }
 
 void join::stop_children() noexcept {
@@ -38,47 +43,50 @@ void join::stop_children() noexcept {
 step join::drop_holds(std::uint32_t count) noexcept {
   // Each holder releases what it wrote, and the last one acquires it all.
   if (holds_.fetch_sub(count, std::memory_order_acq_rel) != count) return {};
-  {
-    strand& runs_in = *relay_.parent->runs_in;
-    const spin_guard guard(runs_in.lock);
-    runs_in.waiting_in = nullptr;
-  }
+  strand::guard(relay_.parent->runs_in()).set_waiter(nullptr);
   return conclude();
 }
 
 step join::conclude() noexcept { return {relay_.parent, !has(threw) && parent_unwinds()}; }
 
-bool join::park(promise_base& parent, std::uint32_t ended) noexcept {
+void join::left_inline(std::uint16_t ended) noexcept {
+  parks_ = true;
+  ended_inline_ = ended;
+}
+
+void join::left_inline_by(strand& child, std::uint16_t ended_before) noexcept {
+  const ending how = std::exchange(this_thread.last_ending, ending::returned);
+  if (how != ending::suspended) note(how, child);
+  left_inline(ended_before + (how != ending::suspended));
+}
+
+void join::defer_all(std::span<promise_base* const> children, promise_base& parent) noexcept {
+  if (parent.runs_in().is_cancelled()) {
+    for (promise_base* child : children) {
+      strand& of_child = child->runs_in();
+      child->destroy();
+      note(ending::cancelled, of_child);
+    }
+    holds_.fetch_sub(children.size(), std::memory_order_relaxed);
+  } else {
+    for (promise_base* child : children | std::views::reverse) defer(*child);
+  }
+  left_inline(0);
+}
+
+bool join::park(promise_base& parent) noexcept {
   std::construct_at(&relay_, *this, parent);
   bool cancelled = false;
   {
-    const spin_guard guard(parent.runs_in->lock);
-    cancelled = parent.runs_in->is_cancelled();
-    parent.runs_in->waiting_in = &relay_;
+    strand::guard runs_in(parent.runs_in());
+    cancelled = runs_in.is_cancelled();
+    runs_in.set_waiter(&relay_);
   }
   if (cancelled) on_parent_cancelled();
 
-  const step next = drop_holds(ended + 1);
-  if (!next.task) return leave_task(ending::suspended);
-  return next.unwind && leave_task(ending::cancelled);
-}
-
-bool join::park_after(promise_base& child, strand& of_child, promise_base& parent,
-                      std::uint32_t ended) noexcept {
-  const ending how = std::exchange(this_thread.last_ending, ending::returned);
-  if (how == ending::suspended) return park(parent, ended);
-  if (how == ending::cancelled) child.destroy();
-  note(how, of_child);
-  return park(parent, ended + 1);
-}
-
-bool join::park_deferring(std::span<promise_base* const> children, promise_base& parent) noexcept {
-  if (parent.runs_in->is_cancelled()) {
-    for (promise_base* child : children) child->destroy();
-    return leave_task(ending::cancelled);
-  }
-  for (promise_base* child : children | std::views::reverse) defer(*child);
-  return park(parent, 0);
+  const step next = drop_holds(ended_inline_ + 1);
+  if (!next.task) return stay_suspended();
+  return next.unwind && unwind(parent);
 }
 
 void join::relay::interrupt() noexcept {

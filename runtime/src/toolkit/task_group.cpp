@@ -85,7 +85,7 @@ void task_group::on_child_ended(ending how) noexcept {
 }
 
 bool task_group::parent_unwinds() noexcept {
-  return body_.ended_without_value || (member_was_cancelled_ && parent_is_cancelled());
+  return body_.is_valueless() || (member_was_cancelled_ && parent_is_cancelled());
 }
 
 void task_group::wake_room_waiters() noexcept {

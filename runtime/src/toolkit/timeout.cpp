@@ -5,8 +5,8 @@ namespace ringlet::detail {
 bool timeout_base::start(promise_base& parent, promise_base& child) noexcept {
   // The timer is armed only if the work suspends, which also a `when_all` tree does regularly.
   const clock::time_point deadline = until_.resolve();
-  if (parent.runs_in->is_cancelled() || stack_is_deep()) [[unlikely]] {
-    if (parent.runs_in->is_cancelled()) child_.cancel();
+  if (parent.runs_in().is_cancelled() || stack_is_deep()) [[unlikely]] {
+    if (parent.runs_in().is_cancelled()) child_.cancel();
     defer(child);
     this_thread.last_ending = ending::suspended;
   } else {
@@ -14,7 +14,8 @@ bool timeout_base::start(promise_base& parent, promise_base& child) noexcept {
     if (this_thread.last_ending == ending::returned) return false;
   }
   if (this_thread.last_ending == ending::suspended) cancel_children_at(deadline);
-  return park_after(child, child_, parent, 0);
+  left_inline_by(child_, 0);
+  return park(parent);
 }
 
 }  // namespace ringlet::detail

@@ -8,3 +8,14 @@
 #if __cplusplus < 202002L
 #error "ringlet needs C++20. Compile with -std=c++20 or later."
 #endif
+
+// Forking is limited by the number of stores, and most of those save and restore registers.
+#if defined(__clang__)
+/// Passes a class in a register. g++ cannot, so the tag turns mixing the two into a link error.
+#define RINGLET_IN_REGISTER [[clang::trivial_abi, gnu::abi_tag("built_with_clang")]]
+/// For an inline function that a hot path seldom calls, and need not save registers for.
+#define RINGLET_SLOW_PATH [[gnu::noinline, gnu::cold, clang::preserve_most]]
+#else
+#define RINGLET_IN_REGISTER
+#define RINGLET_SLOW_PATH [[gnu::noinline, gnu::cold]]
+#endif

@@ -51,7 +51,7 @@ class foreign_awaiter final : job {
   bool await_suspend(std::coroutine_handle<Promise> task) {
     task_ = &task.promise();
     relay(*this_thread.self);
-    return leave_task(ending::suspended);
+    return stay_suspended();
   }
 
   awaited_type<Awaitable> await_resume() {

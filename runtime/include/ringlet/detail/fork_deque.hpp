@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace ringlet::detail {
 
@@ -14,73 +15,95 @@ class promise_base;
 /// a fence; thieves take the oldest and pay for both sides.
 ///
 /// Who touches what:
-/// - `bottom_` and the slots above it are written by the owner alone.
+/// - `cursor_` and the slots from the bottom up are written by the owner alone.
 /// - `top_` and the storage change only under `lock_`.
 /// - `floor_` changes only under `lock_`. It equals `top_`, or is `contended`.
 ///
-/// The owner lowers `bottom_` and then reads `floor_`. A thief sets `floor_` to `contended`, runs
-/// a barrier on every thread of the process, and then reads `bottom_`. So either the thief sees
+/// The owner lowers the bottom and then reads `floor_`. A thief sets `floor_` to `contended`, runs
+/// a barrier on every thread of the process, and then reads the bottom. So either the thief sees
 /// that the child is gone, or the owner sees the mark and settles the matter under the lock.
 class fork_deque {
  public:
+  using index = std::int32_t;
+
   /// The slots of a deque, and the children in them, while they are outside it.
   struct contents {
-    promise_base** begin = nullptr;
-    promise_base** top = nullptr;
-    promise_base** bottom = nullptr;
-    promise_base** end = nullptr;
+    promise_base** slots = nullptr;
+    index capacity = 0;
+    index top = 0;
+    index bottom = 0;
   };
 
-  /// For the owner, after `reserve`.
-  [[gnu::always_inline]] void push(promise_base* child) noexcept {
-    promise_base** slot = bottom_.load(std::memory_order_relaxed);
-    *slot = child;
-    bottom_.store(slot + 1, std::memory_order_release);  // Publishes the child to thieves.
-  }
-
-  /// For the owner: takes back the last child that it pushed. False if that was stolen.
-  [[gnu::always_inline]] bool reclaim() noexcept {
-    promise_base** slot = bottom_.load(std::memory_order_relaxed) - 1;
-    bottom_.store(slot, std::memory_order_release);       // Keeps older children published.
-    std::atomic_signal_fence(std::memory_order_seq_cst);  // The thief's barrier does the rest.
-    if (address(slot) >= floor_.load(std::memory_order_relaxed)) [[likely]]
-      return true;
-    return reclaim_contended();
-  }
-
   // For the owner.
-  void reserve(std::size_t pushes) noexcept;
-  promise_base* pop() noexcept;
+
+  /// Pushes `children` so that the first is popped first. Fails if the allowance is used up: that
+  /// one compare stands for the room in the deque, the workers to wake and the time slice.
+  template <std::size_t Count>
+  [[gnu::always_inline]] bool try_push(std::span<promise_base* const, Count> children) noexcept {
+    constexpr auto count = static_cast<std::int64_t>(Count);
+    const std::int64_t before = cursor_.load(std::memory_order_relaxed);
+    const std::int64_t after = before + count - (count * one_allowance);
+    if (after < 0) [[unlikely]]
+      return false;
+    promise_base** slot = slots_ + bottom_in(before);
+    for (std::size_t i = Count; i > 0; --i) *slot++ = children[i - 1];
+    cursor_.store(after, std::memory_order_release);  // Publishes the children to thieves.
+    return true;
+  }
+
+  /// Takes back the last child that was pushed. After null, `finish_reclaim` must follow, and is
+  /// null too if the child was stolen.
+  [[gnu::always_inline]] promise_base* try_reclaim() noexcept {
+    // If the deque is empty at index zero, this borrows from the allowance, and is undone later.
+    const std::int64_t after = cursor_.load(std::memory_order_relaxed) - 1;
+    cursor_.store(after, std::memory_order_release);      // Keeps older children published.
+    std::atomic_signal_fence(std::memory_order_seq_cst);  // The thief's barrier does the rest.
+    if (bottom_in(after) < floor_.load(std::memory_order_relaxed)) [[unlikely]]
+      return nullptr;
+    promise_base* child = slots_[bottom_in(after)];
+    if (!child) __builtin_unreachable();
+    return child;
+  }
+  promise_base* finish_reclaim() noexcept;
+
+  /// Sets the allowance, and makes room for it.
+  void allow(index pushes) noexcept;
+  void allow_none() noexcept { set_cursor(bottom(), 0); }
+
+  // These end the allowance.
+  void push(promise_base& child) noexcept;
   contents exchange(contents replacement) noexcept;
   void move_oldest_to_front() noexcept;
+
+  promise_base* pop() noexcept;
   static void release(contents spent) noexcept;
 
   /// Without a process barrier the owner must always lock. Call before any steal.
   void always_lock() noexcept;
 
   // For any thread.
-  bool looks_empty() const noexcept {
-    return address(bottom_.load(std::memory_order_relaxed)) <=
-           address(top_.load(std::memory_order_relaxed));
-  }
+  bool looks_empty() const noexcept { return bottom() <= top_.load(std::memory_order_relaxed); }
   bool is_contended() const noexcept { return floor_.load(std::memory_order_relaxed) == contended; }
   promise_base* steal() noexcept;
 
  private:
-  static constexpr std::uintptr_t contended = UINTPTR_MAX;
+  static constexpr index contended = INT32_MAX;
+  static constexpr std::int64_t one_allowance = std::int64_t{1} << 32;
 
-  static std::uintptr_t address(promise_base** slot) noexcept {
-    return reinterpret_cast<std::uintptr_t>(slot);
+  static index bottom_in(std::int64_t cursor) noexcept { return static_cast<index>(cursor); }
+  index bottom() const noexcept { return bottom_in(cursor_.load(std::memory_order_relaxed)); }
+
+  void set_cursor(index bottom, index allowance) noexcept {
+    cursor_.store((allowance * one_allowance) + bottom, std::memory_order_release);
   }
-
-  bool reclaim_contended() noexcept;
   contents install(contents replacement) noexcept;
 
-  std::atomic<promise_base**> bottom_{nullptr};
-  std::atomic<std::uintptr_t> floor_{0};
-  std::atomic<promise_base**> top_{nullptr};
-  promise_base** begin_ = nullptr;
-  promise_base** end_ = nullptr;
+  /// The allowance in the upper half and the bottom in the lower, so that a push is one store.
+  std::atomic<std::int64_t> cursor_{0};
+  promise_base** slots_ = nullptr;
+  std::atomic<index> floor_{0};
+  std::atomic<index> top_{0};
+  index capacity_ = 0;
   unsigned pops_since_steal_ = 0;
   bool always_lock_ = false;
   spin_lock lock_;

@@ -23,7 +23,10 @@ class frame_cache {
       --from.top;
       return block;
     }
-    return allocate_block(size_on(shelf_for(size)));
+    // With a local here, clang aligns the stack by a subtraction and not by a store.
+    std::array<void*, 2> fresh;
+    refill(size_on(shelf_for(size)), fresh[0]);
+    return fresh[0];
   }
 
   [[gnu::always_inline]] void give(void* block, std::size_t size) noexcept {
@@ -54,6 +57,8 @@ class frame_cache {
   static constexpr std::size_t size_on(std::size_t shelf) noexcept {
     return shelf < 8 ? 16 * (shelf + 1) : (5 + (shelf % 4)) << ((shelf / 4) + 3);
   }
+
+  RINGLET_SLOW_PATH static void refill(std::size_t size, void*& fresh) { fresh = allocate_block(size); }
 
   static inline std::array<void*, 1> closed_floor{};
 

@@ -25,10 +25,7 @@ class join : public sink, immovable {
 
  protected:
   explicit join(std::uint32_t children) noexcept : holds_(children + 1) {}
-  ~join() {
-    if (has(threw)) [[unlikely]]
-      exception_.~exception_ptr();
-  }
+  ~join() {}  // NOLINT(modernize-use-equals-default): the unions delete that.
 
   virtual void cancel_children() noexcept = 0;
   virtual void on_parent_cancelled() noexcept { cancel_children(); }
@@ -42,17 +39,21 @@ class join : public sink, immovable {
   /// The last hold is gone: says how the parent goes on.
   virtual step conclude() noexcept;
 
-  // These three return what `await_suspend` must.
+  // The parent calls one of these three when it cannot finish its children itself, and then parks.
 
-  /// Waits for the children. `ended` of them did so inside the parent's call, unheard by the sink.
-  bool park(promise_base& parent, std::uint32_t ended) noexcept;
+  /// The first `ended` children returned inside the parent's call, unheard by the sink.
+  void left_inline(std::uint16_t ended) noexcept;
 
-  /// The same after `child`, resumed by the parent, did something other than return.
-  bool park_after(promise_base& child, strand& of_child, promise_base& parent,
-                  std::uint32_t ended) noexcept;
+  /// The same, and the next one, just resumed by the parent, did something other than return.
+  void left_inline_by(strand& child, std::uint16_t ended_before) noexcept;
 
   /// Leaves all children to the scheduler, or destroys them if the parent is cancelled.
-  bool park_deferring(std::span<promise_base* const> children, promise_base& parent) noexcept;
+  void defer_all(std::span<promise_base* const> children, promise_base& parent) noexcept;
+
+  bool must_park() const noexcept { return parks_; }
+
+  /// Waits for the children. Returns what `await_suspend` must.
+  bool park(promise_base& parent) noexcept;
 
   /// Only somebody who has a hold may add one.
   void add_hold() noexcept { holds_.fetch_add(1, std::memory_order_relaxed); }
@@ -64,13 +65,14 @@ class join : public sink, immovable {
   /// Takes the exception of the task that has just ended. The first is kept, others are reported.
   void keep_exception() noexcept;
 
-  void rethrow_if_failed() const {
-    if (has(threw)) [[unlikely]]
-      std::rethrow_exception(exception_);
+  /// Every `await_resume` must call it, since nothing else destroys the exception.
+  void rethrow_if_failed() {
+    if (__builtin_expect(parks_, 0) && has(threw))
+      rethrow(exception_);
   }
 
   bool a_child_was_cancelled() const noexcept { return has(child_cancelled); }
-  bool parent_is_cancelled() const noexcept { return relay_.parent->runs_in->is_cancelled(); }
+  bool parent_is_cancelled() const noexcept { return relay_.parent->runs_in().is_cancelled(); }
 
  private:
   enum flag : std::uint8_t { threw = 1, child_cancelled = 2, stopping = 4 };
@@ -95,17 +97,22 @@ class join : public sink, immovable {
     return !(flags_.fetch_or(wanted, std::memory_order_relaxed) & wanted);
   }
 
+  [[noreturn]] static void rethrow(std::exception_ptr* kept);
   void note(ending how, strand& child) noexcept;
 
   std::atomic<std::uint32_t> holds_;
-  std::atomic<std::uint32_t> flags_{0};
+  std::atomic<std::uint8_t> flags_{0};
+  bool parks_ = false;              ///< The parent's own.
+  std::uint16_t ended_inline_ = 0;  ///< The parent's own.
   union {
-    std::exception_ptr exception_;  ///< Exists if `threw` is set.
+    std::exception_ptr* exception_;  ///< Set with `threw`.
   };
   union {
     relay relay_;  ///< Exists once the parent parks.
   };
 };
+
+static_assert(sizeof(join) == promise_base::strands_offset);
 
 /// A join with a number of children that the compiler knows.
 template <std::size_t Count>

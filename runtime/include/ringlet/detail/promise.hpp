@@ -11,6 +11,8 @@
 #include <ringlet/detail/thread_state.hpp>
 
 #include <coroutine>
+#include <cstddef>
+#include <cstdint>
 #include <exception>
 
 namespace ringlet::detail {
@@ -38,16 +40,20 @@ std::exception_ptr take_exception() noexcept;
 void drive(step next) noexcept;
 
 /// Leaves a task that has not started on this worker's deque, for the scheduler or a thief.
-void defer(promise_base& task) noexcept;
+inline void defer(promise_base& task) noexcept { this_thread.forks.push(task); }
 
 /// A base for the awaitables that keep `this_thread.last_ending` true. Others are bridged.
 struct native_awaitable {};
 
-/// What a native `await_suspend` returns.
-[[nodiscard]] inline bool leave_task(ending how) noexcept {
-  this_thread.last_ending = how;
+// A native `await_suspend` returns one of these, or false to go on.
+
+[[nodiscard]] inline bool stay_suspended() noexcept {
+  this_thread.last_ending = ending::suspended;
   return true;
 }
+
+/// Destroys the task's frame, and the awaiter in it.
+[[nodiscard]] bool unwind(promise_base& task) noexcept;
 
 class promise_base : public allocated_like_frames {
  public:
@@ -63,10 +69,46 @@ class promise_base : public allocated_like_frames {
   }
   void destroy() noexcept { std::coroutine_handle<promise_base>::from_promise(*this).destroy(); }
 
-  // Set by the owner before the task starts.
-  sink* reports_to;
-  strand* runs_in;
-  void* value_slot;  ///< A `slot<T>`.
+  /// Destroys a task that never started.
+  RINGLET_SLOW_PATH void discard() noexcept { destroy(); }
+
+  // The owner calls one of these two before the task starts. `value` is the task's `slot`.
+
+  [[gnu::always_inline]] void link(sink& owner, strand& runs_in, void* value) noexcept {
+    links_ = word_pair{address(&runs_in), address(value)};
+    sink_ = &owner;
+  }
+
+  /// The same in one store, for the strand at `Index` in an array that lies `strands_offset` bytes
+  /// into the owner. The index goes in the spare bits of the strand's address.
+  template <std::size_t Index>
+  [[gnu::always_inline]] void link_at(sink& owner, strand& runs_in, void* value) noexcept {
+    if constexpr (Index < index_bits) {
+      links_ = word_pair{address(&runs_in) + Index + 1, address(value)};
+    } else {
+      link(owner, runs_in, value);
+    }
+  }
+  static constexpr std::size_t strands_offset = 64;
+
+  // NOLINTBEGIN(performance-no-int-to-ptr)
+  strand& runs_in() const noexcept { return *reinterpret_cast<strand*>(links_[0] & ~index_bits); }
+  void* value_slot() const noexcept { return reinterpret_cast<void*>(links_[1]); }
+  sink& reports_to() const noexcept {
+    const std::size_t place = links_[0] & index_bits;
+    if (place == 0) return *sink_;
+    return *reinterpret_cast<sink*>(address(&runs_in() - (place - 1)) - strands_offset);
+  }
+  // NOLINTEND(performance-no-int-to-ptr)
+
+ private:
+  using word_pair [[gnu::vector_size(2 * sizeof(void*))]] = std::uintptr_t;
+  static constexpr std::uintptr_t index_bits = alignof(strand) - 1;
+
+  static std::uintptr_t address(void* of) noexcept { return reinterpret_cast<std::uintptr_t>(of); }
+
+  word_pair links_;
+  sink* sink_;
 };
 
 }  // namespace ringlet::detail

@@ -14,8 +14,8 @@ void schedule(job& woken, worker& home) noexcept;
 /// Accounts for an await that did not suspend. True if the task has had its time slice.
 bool should_yield() noexcept;
 
-/// Renews `this_thread.forks_left` after it ran out, with room for `pushes` more. False if the
+/// Renews the deque's allowance after it ran out, to at least `pushes`. False if the
 /// task has had its time slice, and must defer its children.
-bool renew_forks(std::size_t pushes) noexcept;
+bool renew_forks(int pushes) noexcept;
 
 }  // namespace ringlet::detail

@@ -6,15 +6,6 @@
 
 namespace ringlet::detail {
 
-/// One step of a busy wait.
-inline void relax() noexcept {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("isb");
-#endif
-}
-
 /// A one-byte lock for sections that run no user code. Unlocking is a plain store, and the last
 /// access to the lock, so whoever takes it next may free it.
 class spin_lock {

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <ringlet/detail/spin_lock.hpp>
+#include <ringlet/detail/immovable.hpp>
 
 #include <atomic>
+#include <cstdint>
 
 namespace ringlet::detail {
 
@@ -38,24 +39,51 @@ class waiter : public job {
 /// A waiter unregisters under the lock before its task goes on, so holding the lock keeps it alive.
 class strand {
  public:
-  bool is_cancelled() const noexcept { return cancelled_.load(std::memory_order_relaxed); }
+  /// Holds the lock, and writes the changes back when it lets go.
+  class guard : immovable {
+   public:
+    explicit guard(strand& locked) noexcept : strand_(locked), word_(locked.lock()) {}
+    ~guard() { strand_.word_.store(word_, std::memory_order_release); }
+
+    bool is_cancelled() const noexcept { return word_ & cancelled; }
+
+    /// Null when the wait is over.
+    void set_waiter(waiter* waiting_in) noexcept {
+      word_ = (word_ & flags) | reinterpret_cast<std::uintptr_t>(waiting_in);
+    }
+
+   private:
+    friend strand;
+    strand& strand_;
+    std::uintptr_t word_;
+  };
+
+  bool is_cancelled() const noexcept { return word_.load(std::memory_order_relaxed) & cancelled; }
 
   /// Any thread may call it, any number of times.
-  void cancel() noexcept {
-    const spin_guard guard(lock);
-    if (is_cancelled()) return;
-    cancelled_.store(true, std::memory_order_relaxed);
-    if (waiting_in) waiting_in->interrupt();
-  }
+  void cancel() noexcept;
 
-  waiter* waiting_in = nullptr;  ///< Guarded by `lock`.
-  spin_lock lock;
-
-  /// For the strand's owner: its task threw or was cancelled.
-  bool ended_without_value = false;
+  /// For the strand's owner, to remember that its task threw or was cancelled.
+  void mark_valueless() noexcept { guard held(*this); held.word_ |= valueless; }
+  bool is_valueless() const noexcept { return word_.load(std::memory_order_relaxed) & valueless; }
 
  private:
-  std::atomic<bool> cancelled_{false};
+  // These share a word with the waiter's address, because every fork initialises one.
+  static constexpr std::uintptr_t locked = 1;
+  static constexpr std::uintptr_t cancelled = 2;
+  static constexpr std::uintptr_t valueless = 4;
+  static constexpr std::uintptr_t flags = 7;
+
+  /// Returns the word as it was.
+  std::uintptr_t lock() noexcept {
+    std::uintptr_t word = word_.load(std::memory_order_relaxed) & ~locked;
+    if (word_.compare_exchange_weak(word, word | locked, std::memory_order_acquire)) [[likely]]
+      return word;
+    return lock_contended();
+  }
+  std::uintptr_t lock_contended() noexcept;
+
+  std::atomic<std::uintptr_t> word_{0};
 };
 
 }  // namespace ringlet::detail

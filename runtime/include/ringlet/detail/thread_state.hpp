@@ -13,17 +13,13 @@ class worker;
 enum class ending : std::uint8_t {
   returned,   ///< It stored its value and freed its frame.
   threw,      ///< It freed its frame; `take_exception` has the exception.
-  cancelled,  ///< It stands at an await, and the caller must destroy its frame.
+  cancelled,  ///< It was unwound: its frame is destroyed.
   suspended,  ///< Somebody else will resume it, and may have already.
 };
 
 /// The part of a worker that inlined code needs.
 struct alignas(64) thread_state {
   fork_deque forks;
-
-  /// Pushes that may happen before the scheduler wants a look. This one count stands for the room
-  /// in the deque, the workers to wake and the time slice.
-  int forks_left = 0;
 
   /// Whoever resumes a task reads this afterwards, and puts it back to `returned`. So a task that
   /// simply returns writes nothing here.
@@ -40,8 +36,19 @@ struct alignas(64) thread_state {
 [[gnu::tls_model("initial-exec"),
   gnu::visibility("default")]] inline constinit thread_local thread_state this_thread;
 
+[[gnu::always_inline]] inline std::uintptr_t stack_position() noexcept {
+#if defined(__x86_64__)
+  // The built-in would make every task save and set up a frame pointer.
+  std::uintptr_t position = 0;
+  asm volatile("mov %%rsp, %0" : "=r"(position));
+  return position;
+#else
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+#endif
+}
+
 [[gnu::always_inline]] inline bool stack_is_deep() noexcept {
-  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < this_thread.stack_floor;
+  return stack_position() < this_thread.stack_floor;
 }
 
 /// A base for small objects that come and go with tasks.

@@ -1,0 +1,24 @@
+#include <ringlet/detail/strand.hpp>
+
+#include "core/backoff.hpp"
+
+namespace ringlet::detail {
+
+void strand::cancel() noexcept {
+  guard held(*this);
+  if (held.is_cancelled()) return;
+  held.word_ |= cancelled;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  if (auto* waiting_in = reinterpret_cast<waiter*>(held.word_ & ~flags)) waiting_in->interrupt();
+}
+
+std::uintptr_t strand::lock_contended() noexcept {
+  for (backoff wait;; wait.pause()) {
+    std::uintptr_t word = word_.load(std::memory_order_relaxed);
+    if (!(word & locked) &&
+        word_.compare_exchange_weak(word, word | locked, std::memory_order_acquire))
+      return word;
+  }
+}
+
+}  // namespace ringlet::detail
