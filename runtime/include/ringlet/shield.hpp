@@ -25,6 +25,7 @@ class [[nodiscard]] shield_awaiter final : public call {
   }
 
   T await_resume() {
+    this_thread.forks.end_allowance();  // It was granted to a task that was not cancelled.
     rethrow_if_failed();
     return value_.take();
   }

@@ -34,8 +34,10 @@ class [[nodiscard]] task_pack {
     return {std::exchange(children_, {}), parent};
   }
 
-  /// Only tells its type: nothing but a task can await it.
-  Awaiter<T...> operator co_await();
+  /// Tells `value_of` the type.
+  Awaiter<T...> operator co_await() {
+    misuse("only a ringlet::task can await when_all or when_any");
+  }
 
  private:
   std::array<promise_base*, sizeof...(T)> children_;
@@ -66,7 +68,9 @@ class in_frame {
 template <class... T>
 class pack_join : public fixed_join<sizeof...(T)> {
  public:
-  bool await_ready() const noexcept { return __builtin_expect(!this->must_park(), 1); }
+  bool await_ready() const noexcept {
+    return __builtin_expect(this_thread.last_ending == ending::returned, 1);
+  }
 
   template <std::derived_from<promise_base> Promise>
   [[gnu::always_inline]] bool await_suspend(std::coroutine_handle<Promise> parent) noexcept {
@@ -104,7 +108,7 @@ class all_awaiter final : public pack_join<T...> {
   [[gnu::always_inline]] all_awaiter(const child_array& children, promise_base& parent) noexcept
       : pack_join<T...>(children) {
     const in_frame self(*this, parent);
-    if (parent.runs_in().is_cancelled() || stack_is_deep() || !push_siblings(children)) [[unlikely]] {
+    if (stack_is_deep() || !push_siblings(children)) [[unlikely]] {
       const child_array copy = children;
       start_slowly(self, copy);
     } else {
@@ -126,7 +130,8 @@ class all_awaiter final : public pack_join<T...> {
 
   /// Runs the children one after another, for as long as each simply returns and none is stolen.
   template <std::size_t I>
-  [[gnu::always_inline]] static void run_from(in_frame<all_awaiter> self, promise_base& child) noexcept {
+  [[gnu::always_inline]] static void run_from(in_frame<all_awaiter> self,
+                                              promise_base& child) noexcept {
     child.resume();
     if (this_thread.last_ending != ending::returned) [[unlikely]] {
       left_by<I>(self);
@@ -139,8 +144,10 @@ class all_awaiter final : public pack_join<T...> {
     }
   }
 
-  [[gnu::noinline, gnu::cold]] static void start_slowly(in_frame<all_awaiter> self, const child_array& children) noexcept {
-    if (self.task().runs_in().is_cancelled() || stack_is_deep() || !renew_forks(count - 1)) {
+  [[gnu::noinline, gnu::cold]] static void start_slowly(in_frame<all_awaiter> self,
+                                                        const child_array& children) noexcept {
+    if (self.task().runs_in().is_cancelled() || stack_is_deep() ||
+        !renew_forks(std::max(count - 1, 1))) {
       self->defer_all(children, self.task());
     } else {
       push_siblings(children);

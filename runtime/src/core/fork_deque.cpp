@@ -44,22 +44,27 @@ promise_base* fork_deque::steal() noexcept {
   return slots_[top];
 }
 
+void fork_deque::reserve(index pushes) noexcept {
+  if (capacity_ - bottom() >= pushes) return;
+  const spin_guard guard(lock_);
+  const index size = bottom() - top_.load(relaxed);
+  const index capacity = std::max(64, 2 * (size + pushes));
+  auto** slots = new promise_base*[capacity];  // NOLINT(bugprone-unhandled-exception-at-new)
+  std::copy_n(slots_ + top_.load(relaxed), size, slots);
+  release(install({.slots = slots, .capacity = capacity, .top = 0, .bottom = size}));
+}
+
 void fork_deque::allow(index pushes) noexcept {
-  if (capacity_ - bottom() < pushes) {
-    const spin_guard guard(lock_);
-    const index size = bottom() - top_.load(relaxed);
-    const index capacity = std::max(64, 2 * (size + pushes));
-    auto** slots = new promise_base*[capacity];  // NOLINT(bugprone-unhandled-exception-at-new)
-    std::copy_n(slots_ + top_.load(relaxed), size, slots);
-    release(install({.slots = slots, .capacity = capacity, .top = 0, .bottom = size}));
-  }
+  reserve(pushes);
+  forfeited_ = 0;
   set_cursor(bottom(), pushes);
 }
 
 void fork_deque::push(promise_base& child) noexcept {
-  allow(1);
-  promise_base* const only = &child;
-  try_push(std::span<promise_base* const, 1>(&only, 1));
+  end_allowance();
+  reserve(1);
+  slots_[bottom()] = &child;
+  set_cursor(bottom() + 1, 0);
 }
 
 fork_deque::contents fork_deque::exchange(contents replacement) noexcept {
@@ -78,7 +83,7 @@ fork_deque::contents fork_deque::install(contents replacement) noexcept {
 }
 
 void fork_deque::move_oldest_to_front() noexcept {
-  allow(1);
+  reserve(1);
   const spin_guard guard(lock_);
   if (looks_empty()) return;
   const index top = top_.load(relaxed);

@@ -1,10 +1,12 @@
 #include <ringlet/detail/strand.hpp>
+#include <ringlet/detail/thread_state.hpp>
 
 #include "core/backoff.hpp"
 
 namespace ringlet::detail {
 
 void strand::cancel() noexcept {
+  this_thread.forks.end_allowance();  // The caller may be cancelling itself.
   guard held(*this);
   if (held.is_cancelled()) return;
   held.word_ |= cancelled;

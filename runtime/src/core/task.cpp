@@ -25,6 +25,7 @@ void drive(step next) noexcept {
     if (next.unwind) {
       next.task->destroy();
     } else {
+      this_thread.forks.end_allowance();
       next.task->resume();
       how = std::exchange(this_thread.last_ending, ending::returned);
       if (how == ending::suspended) return;
@@ -35,6 +36,7 @@ void drive(step next) noexcept {
 
 bool unwind(promise_base& task) noexcept {
   task.destroy();
+  this_thread.forks.end_allowance();
   this_thread.last_ending = ending::cancelled;
   return true;
 }

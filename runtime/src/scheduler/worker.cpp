@@ -99,7 +99,6 @@ void worker::run_turn(job& first) noexcept {
   turn_end_ = last_seen() + time_slice;
   turn_has_forked_ = false;
   turn_slices_ = 0;
-  this_thread.forks.allow_none();
   first.run();
   if (!this_thread.forks.looks_empty()) run_forks();
 }
@@ -121,7 +120,8 @@ bool worker::renew_forks(int pushes) noexcept {
   // Most turns fork only a few times, and are spared the clock.
   if (std::exchange(turn_has_forked_, true)) {
     const clock::time_point now = read_clock();
-    fork_stride_.adapt(fork_stride_.steps(), now - forks_since_);
+    const int taken = std::max(1, fork_stride_.steps() - this_thread.forks.forfeited());
+    fork_stride_.adapt(taken, now - forks_since_);
   } else {
     fork_stride_.restart();
   }

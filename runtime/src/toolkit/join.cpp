@@ -50,7 +50,7 @@ step join::drop_holds(std::uint32_t count) noexcept {
 step join::conclude() noexcept { return {relay_.parent, !has(threw) && parent_unwinds()}; }
 
 void join::left_inline(std::uint16_t ended) noexcept {
-  parks_ = true;
+  this_thread.last_ending = ending::suspended;
   ended_inline_ = ended;
 }
 
@@ -75,6 +75,7 @@ void join::defer_all(std::span<promise_base* const> children, promise_base& pare
 }
 
 bool join::park(promise_base& parent) noexcept {
+  this_thread.last_ending = ending::returned;
   std::construct_at(&relay_, *this, parent);
   bool cancelled = false;
   {

@@ -2,6 +2,7 @@
 
 #include <ringlet/detail/spin_lock.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -37,12 +38,13 @@ class fork_deque {
   // For the owner.
 
   /// Pushes `children` so that the first is popped first. Fails if the allowance is used up: that
-  /// one compare stands for the room in the deque, the workers to wake and the time slice.
+  /// one compare stands for the room in the deque, the workers to wake, the time slice and
+  /// cancellation.
   template <std::size_t Count>
   [[gnu::always_inline]] bool try_push(std::span<promise_base* const, Count> children) noexcept {
     constexpr auto count = static_cast<std::int64_t>(Count);
     const std::int64_t before = cursor_.load(std::memory_order_relaxed);
-    const std::int64_t after = before + count - (count * one_allowance);
+    const std::int64_t after = before + count - (std::max<std::int64_t>(count, 1) * one_allowance);
     if (after < 0) [[unlikely]]
       return false;
     promise_base** slot = slots_ + bottom_in(before);
@@ -68,7 +70,17 @@ class fork_deque {
 
   /// Sets the allowance, and makes room for it.
   void allow(index pushes) noexcept;
-  void allow_none() noexcept { set_cursor(bottom(), 0); }
+
+  /// Makes the next fork ask the scheduler, which also notices a cancellation.
+  void end_allowance() noexcept {
+    const std::int64_t cursor = cursor_.load(std::memory_order_relaxed);
+    if (cursor < one_allowance) return;
+    forfeited_ = static_cast<index>(cursor / one_allowance);
+    set_cursor(bottom_in(cursor), 0);
+  }
+
+  /// How much of the last allowance that cut off.
+  index forfeited() const noexcept { return forfeited_; }
 
   // These end the allowance.
   void push(promise_base& child) noexcept;
@@ -96,6 +108,7 @@ class fork_deque {
   void set_cursor(index bottom, index allowance) noexcept {
     cursor_.store((allowance * one_allowance) + bottom, std::memory_order_release);
   }
+  void reserve(index pushes) noexcept;
   contents install(contents replacement) noexcept;
 
   /// The allowance in the upper half and the bottom in the lower, so that a push is one store.
@@ -104,6 +117,7 @@ class fork_deque {
   std::atomic<index> floor_{0};
   std::atomic<index> top_{0};
   index capacity_ = 0;
+  index forfeited_ = 0;
   unsigned pops_since_steal_ = 0;
   bool always_lock_ = false;
   spin_lock lock_;

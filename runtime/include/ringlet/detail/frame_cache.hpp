@@ -58,7 +58,9 @@ class frame_cache {
     return shelf < 8 ? 16 * (shelf + 1) : (5 + (shelf % 4)) << ((shelf / 4) + 3);
   }
 
-  RINGLET_SLOW_PATH static void refill(std::size_t size, void*& fresh) { fresh = allocate_block(size); }
+  RINGLET_SLOW_PATH static void refill(std::size_t size, void*& fresh) {
+    fresh = allocate_block(size);
+  }
 
   static inline std::array<void*, 1> closed_floor{};
 

@@ -50,8 +50,6 @@ class join : public sink, immovable {
   /// Leaves all children to the scheduler, or destroys them if the parent is cancelled.
   void defer_all(std::span<promise_base* const> children, promise_base& parent) noexcept;
 
-  bool must_park() const noexcept { return parks_; }
-
   /// Waits for the children. Returns what `await_suspend` must.
   bool park(promise_base& parent) noexcept;
 
@@ -67,7 +65,7 @@ class join : public sink, immovable {
 
   /// Every `await_resume` must call it, since nothing else destroys the exception.
   void rethrow_if_failed() {
-    if (__builtin_expect(parks_, 0) && has(threw))
+    if (has(threw)) [[unlikely]]
       rethrow(exception_);
   }
 
@@ -101,8 +99,7 @@ class join : public sink, immovable {
   void note(ending how, strand& child) noexcept;
 
   std::atomic<std::uint32_t> holds_;
-  std::atomic<std::uint8_t> flags_{0};
-  bool parks_ = false;              ///< The parent's own.
+  std::atomic<std::uint16_t> flags_{0};
   std::uint16_t ended_inline_ = 0;  ///< The parent's own.
   union {
     std::exception_ptr* exception_;  ///< Set with `threw`.

@@ -75,16 +75,19 @@ class promise_base : public allocated_like_frames {
   // The owner calls one of these two before the task starts. `value` is the task's `slot`.
 
   [[gnu::always_inline]] void link(sink& owner, strand& runs_in, void* value) noexcept {
-    links_ = word_pair{address(&runs_in), address(value)};
+    strand_ = address(&runs_in);
+    value_ = value;
     sink_ = &owner;
   }
 
-  /// The same in one store, for the strand at `Index` in an array that lies `strands_offset` bytes
-  /// into the owner. The index goes in the spare bits of the strand's address.
+  /// The same with one store fewer, for the strand at `Index` in an array that lies
+  /// `strands_offset` bytes into the owner. The index goes in the spare bits of the strand's
+  /// address.
   template <std::size_t Index>
   [[gnu::always_inline]] void link_at(sink& owner, strand& runs_in, void* value) noexcept {
     if constexpr (Index < index_bits) {
-      links_ = word_pair{address(&runs_in) + Index + 1, address(value)};
+      strand_ = address(&runs_in) + Index + 1;
+      value_ = value;
     } else {
       link(owner, runs_in, value);
     }
@@ -92,22 +95,22 @@ class promise_base : public allocated_like_frames {
   static constexpr std::size_t strands_offset = 64;
 
   // NOLINTBEGIN(performance-no-int-to-ptr)
-  strand& runs_in() const noexcept { return *reinterpret_cast<strand*>(links_[0] & ~index_bits); }
-  void* value_slot() const noexcept { return reinterpret_cast<void*>(links_[1]); }
+  strand& runs_in() const noexcept { return *reinterpret_cast<strand*>(strand_ & ~index_bits); }
+  void* value_slot() const noexcept { return value_; }
   sink& reports_to() const noexcept {
-    const std::size_t place = links_[0] & index_bits;
+    const std::size_t place = strand_ & index_bits;
     if (place == 0) return *sink_;
     return *reinterpret_cast<sink*>(address(&runs_in() - (place - 1)) - strands_offset);
   }
   // NOLINTEND(performance-no-int-to-ptr)
 
  private:
-  using word_pair [[gnu::vector_size(2 * sizeof(void*))]] = std::uintptr_t;
   static constexpr std::uintptr_t index_bits = alignof(strand) - 1;
 
   static std::uintptr_t address(void* of) noexcept { return reinterpret_cast<std::uintptr_t>(of); }
 
-  word_pair links_;
+  std::uintptr_t strand_;
+  void* value_;
   sink* sink_;
 };
 

@@ -64,7 +64,10 @@ class strand {
   void cancel() noexcept;
 
   /// For the strand's owner, to remember that its task threw or was cancelled.
-  void mark_valueless() noexcept { guard held(*this); held.word_ |= valueless; }
+  void mark_valueless() noexcept {
+    guard held(*this);
+    held.word_ |= valueless;
+  }
   bool is_valueless() const noexcept { return word_.load(std::memory_order_relaxed) & valueless; }
 
  private:
