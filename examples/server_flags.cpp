@@ -61,7 +61,7 @@ server_flags parse_flags(const char* description, int argc, char** argv) {
          "--drain",
          [&](double seconds) { flags.serving.drain = std::chrono::duration<double>(seconds); },
          "Seconds that open connections get after SIGTERM or SIGINT; 1 by default")
-      ->check(CLI::Range(0, 86400));
+      ->check(CLI::Range(0.0, 86400.0));
 
   try {
     app.parse(argc, argv);

@@ -13,6 +13,7 @@ enum class errc : std::uint8_t {
   closed = 1,      ///< This program closed the socket.
   unexpected_end,  ///< The stream ended before all the bytes that were asked for.
   bad_address,     ///< The text is not a numeric IPv4 or IPv6 address.
+  blocking_close,  ///< `SO_LINGER` with a time would hold up a worker and its ring.
 };
 
 std::error_code make_error_code(errc error) noexcept;

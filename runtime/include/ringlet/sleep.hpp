@@ -18,6 +18,8 @@ class expiry {
     return relative_ ? delay(ticks_).from_now() : clock::time_point(ticks_);
   }
 
+  bool is_in_the_past() const noexcept { return !relative_ && resolve() <= clock::now(); }
+
  private:
   clock::duration ticks_;
   bool relative_ = false;

@@ -30,8 +30,9 @@ class [[nodiscard]] join_handle : public detail::native_awaitable {
     state_->abandon();
   }
 
-  /// Waits for the task, and yields its value or throws its exception. After `cancel` has stopped
-  /// it, throws `std::system_error`. Cancelling the wait cancels the task and still waits for it.
+  /// Waits for the task, and yields its value or throws its exception. If `cancel` or a shutdown
+  /// has stopped it, throws `std::system_error`. Cancelling the wait cancels the task and still
+  /// waits for it.
   auto operator co_await() noexcept { return awaiter<false>(*this); }
 
   /// Cancels the task and waits for it. Yields its value as a `result` if it finished regardless,
@@ -44,7 +45,7 @@ class [[nodiscard]] join_handle : public detail::native_awaitable {
     return take();
   }
 
-  void cancel() noexcept { state().cancel_on_request(); }
+  void cancel() noexcept { state().cancel(); }
   bool is_finished() const noexcept { return state().is_finished(); }
 
   /// Hands the task to the runtime, which reports its exception and cancels it at shutdown.

@@ -60,6 +60,7 @@ class task_group : detail::timed_join {
 
   template <class T>
   bool start(detail::promise_base& parent, task<T>& body, detail::slot<T>& value) noexcept {
+    home_ = detail::this_thread.self;
     detail::promise_base* child = &adopt(body, *this, body_, value);
     defer_all({&child, 1}, parent);
     return park(parent);
@@ -97,7 +98,7 @@ class task_group : detail::timed_join {
   bool parent_unwinds() noexcept final;
 
   detail::strand body_;
-  detail::worker* home_ = detail::this_thread.self;
+  detail::worker* home_ = nullptr;
   std::atomic<std::size_t> size_{0};
 
   // Cancelling takes a member's strand lock inside this lock.

@@ -28,9 +28,7 @@ class timeout_base : public timed_join, public native_awaitable {
 
  private:
   void cancel_children() noexcept final { child_.cancel(); }
-  bool parent_unwinds() noexcept final {
-    return a_child_was_cancelled() && (!deadline_passed() || parent_is_cancelled());
-  }
+  bool parent_unwinds() noexcept final { return a_child_was_cancelled() && parent_is_cancelled(); }
 };
 
 template <class T>
@@ -53,8 +51,10 @@ class [[nodiscard]] timeout_awaiter final : public timeout_base {
     if (a_child_was_cancelled()) return std::make_error_code(std::errc::timed_out);
     fallible<T> outcome = take_fallible(value_);
     // A send that was cut short returns its count with `operation_canceled`.
-    if (deadline_passed() && outcome.error() == std::errc::operation_canceled)
-      static_cast<result<typename fallible<T>::value_type>&>(outcome) = std::errc::timed_out;
+    if constexpr (std::derived_from<T, result<>>) {
+      if (deadline_passed() && outcome.error() == std::errc::operation_canceled)
+        static_cast<result<>&>(outcome) = std::errc::timed_out;
+    }
     return outcome;
   }
 
@@ -75,7 +75,8 @@ detail::timeout_awaiter<value_of<Work>> timeout(delay limit, Work work) {
   return {limit, as_task(std::move(work))};
 }
 
-/// The same with a deadline, which several steps can share.
+/// The same with a deadline, which several steps can share. If it has passed, the work starts
+/// out cancelled.
 template <runnable Work>
 detail::timeout_awaiter<value_of<Work>> timeout(clock::time_point deadline, Work work) {
   return {deadline, as_task(std::move(work))};

@@ -182,7 +182,8 @@ class all_awaiter final : public pack_join<T...> {
 ///
 /// If one throws, the others are cancelled, and the exception arrives once they have stopped.
 /// Cancelling it cancels every child. If they all finish regardless, the tuple is delivered;
-/// otherwise the values that exist are destroyed, as the locals of an unwinding task are.
+/// otherwise the values that exist are destroyed, as the locals of an unwinding task are. To race
+/// reads against a deadline, use `when_any` or a `timeout` inside each child.
 template <runnable... Work>
   requires(sizeof...(Work) > 0)
 [[gnu::always_inline]] inline auto when_all(Work... work) {

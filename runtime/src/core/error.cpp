@@ -18,6 +18,8 @@ class category final : public std::error_category {
         return "The stream ended before all expected bytes arrived";
       case errc::bad_address:
         return "Not a numeric IPv4 or IPv6 address";
+      case errc::blocking_close:
+        return "Lingering would block a worker: shut down sending and read to the end instead";
     }
     return "Unknown error";
   }

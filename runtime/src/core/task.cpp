@@ -1,5 +1,6 @@
 #include <ringlet/task.hpp>
 
+#include <system_error>
 #include <utility>
 
 namespace ringlet::detail {
@@ -8,9 +9,25 @@ namespace {
 /// On its way from a task that threw to whoever resumed it.
 thread_local std::exception_ptr escaped;
 
+bool handling_a_cancellation_error() {
+  try {
+    throw;
+  } catch (const std::system_error& error) {
+    return error.code() == std::errc::operation_canceled;
+  } catch (...) {
+    return false;
+  }
+}
+
 }  // namespace
 
-void promise_base::unhandled_exception() noexcept {
+void promise_base::keep_exception(const strand& runs_in) noexcept {
+  // Such as from `value()` on an interrupted send. It is the cancellation, not a second failure.
+  if (runs_in.is_cancelled() && handling_a_cancellation_error()) {
+    this_thread.forks.end_allowance();
+    this_thread.last_ending = ending::cancelled;
+    return;
+  }
   escaped = std::current_exception();
   this_thread.last_ending = ending::threw;
 }

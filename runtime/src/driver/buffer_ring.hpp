@@ -3,6 +3,7 @@
 #include "driver/buffer_pool.hpp"
 #include "driver/uring.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 

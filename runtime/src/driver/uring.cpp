@@ -40,19 +40,15 @@ void throw_setup_error(int error, const char* what) {
                           fmt::format("cannot set up {}{}", what, likely_cause(error)));
 }
 
-uring::uring(const driver_options& options) {
+uring::uring(unsigned entries, unsigned setup_flags, bool optional_features) {
   io_uring_params params{};
-  params.flags = IORING_SETUP_SUBMIT_ALL | IORING_SETUP_CQSIZE | IORING_SETUP_CLAMP;
-  // Completion work runs on the thread that submitted the request. The owner of a ring comes by
-  // soon enough without being interrupted; one of several submitters may not.
-  if (!options.shared) params.flags |= IORING_SETUP_COOP_TASKRUN | IORING_SETUP_TASKRUN_FLAG;
-  params.cq_entries = options.entries * completions_per_entry;
-  if (const int error = io_uring_queue_init_params(options.entries, &ring_, &params); error < 0)
+  params.flags = setup_flags | IORING_SETUP_SUBMIT_ALL | IORING_SETUP_CQSIZE | IORING_SETUP_CLAMP;
+  params.cq_entries = entries * completions_per_entry;
+  if (const int error = io_uring_queue_init_params(entries, &ring_, &params); error < 0)
     throw_setup_error(-error, "an io_uring");
 
   // An idle server is not waiting for a disk, and should not look as if it were.
-  if (options.optional_kernel_features && (params.features & feature_no_iowait))
-    wait_flags_ = enter_no_iowait;
+  if (optional_features && (params.features & feature_no_iowait)) wait_flags_ = enter_no_iowait;
 }
 
 uring::~uring() { io_uring_queue_exit(&ring_); }
@@ -80,6 +76,16 @@ unsigned uring::publish() noexcept {
   // Releases the entries to the kernel, which another thread may be in.
   __atomic_store_n(ring_.sq.ktail, ring_.sq.sqe_tail, __ATOMIC_RELEASE);
   return ring_.sq.sqe_tail - read(ring_.sq.khead);
+}
+
+void uring::flush(spin_lock& lock, std::optional<clock::duration> limit) noexcept {
+  for (bool more = true; more;) {
+    lock.lock();
+    const unsigned entries = publish();
+    more = !backlog_.empty();
+    lock.unlock();
+    enter(entries, more ? std::nullopt : limit);
+  }
 }
 
 void uring::enter(unsigned entries, std::optional<clock::duration> limit) noexcept {

@@ -2,8 +2,7 @@
 
 #include <ringlet/clock.hpp>
 #include <ringlet/detail/immovable.hpp>
-
-#include "driver/driver.hpp"
+#include <ringlet/detail/spin_lock.hpp>
 
 #include <liburing.h>
 
@@ -19,26 +18,18 @@ namespace ringlet::detail {
 class uring : immovable {
  public:
   /// Throws `std::system_error`.
-  explicit uring(const driver_options& options);
+  uring(unsigned entries, unsigned setup_flags, bool optional_features);
   ~uring();
 
   io_uring& raw() noexcept { return ring_; }
 
-  // Under the caller's lock.
-
-  /// An entry to fill in. When the queue is full it is one that waits its turn in user space.
+  /// An entry to fill in, under the caller's lock. When the queue is full it is one that waits its
+  /// turn in user space.
   io_uring_sqe& next_entry() noexcept;
 
-  /// Shows the kernel the entries that fit, and returns how many it has yet to take.
-  unsigned publish() noexcept;
-
-  bool has_backlog() const noexcept { return !backlog_.empty(); }
-
-  // Without the lock.
-
-  /// Submits `entries`, runs deferred completion work, and waits for a completion if there is a
-  /// limit.
-  void enter(unsigned entries, std::optional<clock::duration> limit) noexcept;
+  /// Submits every entry, runs deferred completion work, and waits for a completion if there is a
+  /// limit. It takes the caller's lock when it needs it.
+  void flush(spin_lock& lock, std::optional<clock::duration> limit) noexcept;
 
   bool has_unsubmitted() const noexcept { return queued_.load(relaxed) != read(ring_.sq.khead); }
   bool has_completions() const noexcept { return read(ring_.cq.ktail) != read(ring_.cq.khead); }
@@ -53,6 +44,10 @@ class uring : immovable {
   }
 
   io_uring_sqe* free_slot() noexcept;
+
+  /// Shows the kernel the entries that fit, and returns how many it has yet to take.
+  unsigned publish() noexcept;
+  void enter(unsigned entries, std::optional<clock::duration> limit) noexcept;
 
   io_uring ring_{};
   unsigned wait_flags_ = 0;

@@ -3,11 +3,10 @@
 #include <ringlet/detail/spin_lock.hpp>
 
 #include "driver/buffer_ring.hpp"
+#include "driver/doorbell.hpp"
 #include "driver/uring.hpp"
 
 #include <poll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -16,9 +15,8 @@
 namespace ringlet::detail {
 namespace {
 
-// An entry's `user_data` is one of these two, or the address of its target.
-constexpr std::uint64_t cancellation_tag = 0;
-constexpr std::uint64_t doorbell_tag = 1;
+/// The `user_data` of cancellations and wake-ups. Any other is the address of a target.
+constexpr std::uint64_t no_target = 0;
 
 /// A completion names its buffer but not the buffer's group, so the address carries that.
 constexpr std::uint64_t large_buffers_bit = 1;
@@ -35,18 +33,11 @@ constexpr std::uint32_t large_receive_cap = 4 * large_buffer_size;
 /// The kernel copies a send under the ring's lock, so one huge send would hold up all others.
 constexpr std::size_t largest_send = std::size_t{1} << 20;
 
-class event_descriptor : immovable {
- public:
-  event_descriptor() : number_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-    if (number_ < 0) throw_setup_error(errno, "an eventfd");
-  }
-  ~event_descriptor() { close(number_); }
-
-  int number() const noexcept { return number_; }
-
- private:
-  int number_;
-};
+/// Completion work runs on the thread that submitted the request. The owner of a ring comes by soon
+/// enough without being interrupted; one of several submitters may not.
+unsigned setup_flags(const driver_options& options) {
+  return options.shared ? 0 : IORING_SETUP_COOP_TASKRUN | IORING_SETUP_TASKRUN_FLAG;
+}
 
 void prepare_receive(io_uring_sqe& entry, int descriptor, std::uint32_t byte_cap) {
   io_uring_prep_recv(&entry, descriptor, nullptr, 0, 0);
@@ -61,21 +52,22 @@ void prepare_receive(io_uring_sqe& entry, int descriptor, std::uint32_t byte_cap
 bool can_cap_receives(uring& ring) {
   prepare_receive(ring.next_entry(), -1, 1);
   io_uring_cqe* answer = nullptr;
+  spin_lock unshared;
   do {
-    ring.enter(ring.publish(), clock::duration::max());
+    ring.flush(unshared, clock::duration::max());
   } while (io_uring_peek_cqe(&ring.raw(), &answer) != 0);
   const bool understood = answer->res == -EBADF;
   io_uring_cqe_seen(&ring.raw(), answer);
   return understood;
 }
 
-/// `lock_` guards the submission queue, the buffer rings and `in_flight_`. The completion queue and
-/// `doorbell_armed_` belong to the leader. Taking the lock to collect also orders everything that
+/// `lock_` guards the submission queue, the buffer rings and `in_flight_`. The completion queue
+/// belongs to the leader. Taking the lock to collect also orders everything that
 /// happened before a request's start before its completion.
 class uring_driver final : public driver {
  public:
   explicit uring_driver(const driver_options& options)
-      : ring_(options),
+      : ring_(options.entries, setup_flags(options), options.optional_kernel_features),
         small_(ring_, 0, small_buffer_size, options.receive_buffers),
         large_(ring_, 1, large_buffer_size, std::max(1U, options.receive_buffers / 16)),
         multishot_(options.optional_kernel_features && can_cap_receives(ring_)) {}
@@ -97,12 +89,9 @@ class uring_driver final : public driver {
       enter(std::nullopt);
   }
 
-  void wait(clock::duration limit) noexcept override {
-    if (!doorbell_armed_) arm_doorbell();
-    enter(limit);
-  }
+  void wait(clock::duration limit) noexcept override { enter(limit); }
 
-  void wake() noexcept override { eventfd_write(doorbell_.number(), 1); }
+  void wake() noexcept override { doorbell_.ring(); }
 
   std::size_t collect() noexcept override;
 
@@ -124,7 +113,6 @@ class uring_driver final : public driver {
   using batch = std::array<delivery, 32>;
 
   void queue_cancellation(std::uint64_t wanted, int flags) noexcept;
-  void arm_doorbell() noexcept;
   void enter(std::optional<clock::duration> limit) noexcept;
   std::size_t take_batch(batch& into) noexcept;
 
@@ -134,8 +122,7 @@ class uring_driver final : public driver {
   buffer_ring large_;
   std::size_t in_flight_ = 0;
   const bool multishot_;
-  event_descriptor doorbell_;
-  bool doorbell_armed_ = false;
+  doorbell doorbell_{ring_, no_target};
   batch collected_;  ///< The leader's.
 };
 
@@ -179,28 +166,16 @@ void uring_driver::queue_cancellation(std::uint64_t wanted, int flags) noexcept 
   io_uring_sqe& entry = ring_.next_entry();
   io_uring_prep_cancel64(&entry, wanted, flags);
   entry.flags |= IOSQE_CQE_SKIP_SUCCESS;
-  entry.user_data = cancellation_tag;
-}
-
-void uring_driver::arm_doorbell() noexcept {
-  // A multishot poll fires at every write, so the counter is never read.
-  const spin_guard guard(lock_);
-  io_uring_sqe& entry = ring_.next_entry();
-  io_uring_prep_poll_multishot(&entry, doorbell_.number(), POLLIN);
-  entry.user_data = doorbell_tag;
-  doorbell_armed_ = true;
+  entry.user_data = no_target;
 }
 
 void uring_driver::enter(std::optional<clock::duration> limit) noexcept {
-  for (bool backlog = true; backlog;) {
-    lock_.lock();
+  {
+    const spin_guard guard(lock_);
     small_.restock();
     large_.restock();
-    const unsigned entries = ring_.publish();
-    backlog = ring_.has_backlog();
-    lock_.unlock();
-    ring_.enter(entries, backlog ? std::nullopt : limit);
   }
+  ring_.flush(lock_, limit);
 }
 
 std::size_t uring_driver::take_batch(batch& into) noexcept {
@@ -212,11 +187,7 @@ std::size_t uring_driver::take_batch(batch& into) noexcept {
   for (; head != tail && count < into.size(); ++head) {
     const io_uring_cqe& entry = queue.cqes[head & queue.ring_mask];
     const bool last = !(entry.flags & IORING_CQE_F_MORE);
-    if (entry.user_data == cancellation_tag) continue;
-    if (entry.user_data == doorbell_tag) {
-      doorbell_armed_ = !last;
-      continue;
-    }
+    if (entry.user_data == no_target) continue;
     auto& [target, news] = into[count++];
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     target = reinterpret_cast<io_target*>(entry.user_data & ~large_buffers_bit);

@@ -1,6 +1,9 @@
+#include <ringlet/error.hpp>
 #include <ringlet/io/socket.hpp>
 
 #include "io/socket_state.hpp"
+
+#include <cstring>
 
 namespace ringlet::io {
 namespace {
@@ -70,6 +73,11 @@ result<socket_address> socket::peer_address() const noexcept {
 }
 
 result<> socket::write_option(int level, int name, bytes value) noexcept {
+  if (level == SOL_SOCKET && name == SO_LINGER && value.size() >= sizeof(linger)) {
+    linger wanted{};
+    std::memcpy(&wanted, value.data(), sizeof wanted);
+    if (wanted.l_onoff && wanted.l_linger != 0) return errc::blocking_close;
+  }
   return call_on(state(), &host::set_option, level, name, value);
 }
 

@@ -59,7 +59,6 @@ job_list reactor::expire_timers(clock::time_point now) noexcept {
 }
 
 void reactor::drain() noexcept {
-  // A request that is just being woken escapes a cancellation, so repeat it.
   while (!ring_->is_idle()) {
     ring_->cancel_all();
     ring_->wait(std::chrono::milliseconds(1));

@@ -2,7 +2,6 @@
 
 #include "scheduler/scheduler.hpp"
 
-#include <cmath>
 #include <thread>
 
 namespace ringlet::detail {
@@ -13,31 +12,31 @@ constexpr clock::duration time_slice = std::chrono::microseconds(250);
 /// How much of a worker's stack nested task starts may use. The rest is for the tasks themselves.
 constexpr std::uintptr_t nesting_allowance = std::uintptr_t{128} * 1024;
 
-bool is_square(std::uint64_t number) {
-  const auto root = static_cast<std::uint64_t>(std::sqrt(static_cast<double>(number)));
-  return root * root == number;
-}
+/// A paused turn starts its oldest child after one slice for every so many that wait.
+constexpr int children_per_slice_of_waiting = 16;
 
 }  // namespace
 
 /// The children that a turn had not started when its slice was over.
 class worker::paused_turn final : public job, public allocated_like_frames {
  public:
-  explicit paused_turn(std::uint64_t slices) noexcept
+  explicit paused_turn(int slices) noexcept
       : children_(this_thread.forks.exchange({})), slices_(slices) {}
 
   void run() noexcept override {
     fork_deque::release(this_thread.forks.exchange(children_));
-    this_thread.self->turn_slices_ = slices_;
     // Newest-first keeps a tree small, but would let an endless child starve its siblings. Each
-    // exception leaves a subtree half done, so they get rarer as the turn goes on.
-    if (is_square(slices_)) this_thread.forks.move_oldest_to_front();
+    // exception leaves a subtree half done, so they get rarer as those pile up.
+    const bool oldest_is_due =
+        slices_ * children_per_slice_of_waiting >= children_.bottom - children_.top;
+    if (oldest_is_due) this_thread.forks.move_oldest_to_front();
+    this_thread.self->turn_slices_ = oldest_is_due ? 0 : slices_;
     delete this;
   }
 
  private:
   fork_deque::contents children_;
-  std::uint64_t slices_;
+  int slices_;
 };
 
 void schedule(job& woken, worker& home) noexcept {

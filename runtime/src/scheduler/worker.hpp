@@ -127,7 +127,7 @@ class alignas(64) worker : immovable {
   clock::time_point batch_end_;
   clock::time_point turn_end_;
   bool turn_has_forked_ = false;
-  std::uint64_t turn_slices_ = 0;
+  int turn_slices_ = 0;  ///< Since the turn last started its oldest child.
   bool owes_hand_over_ = false;
   unsigned hosts_chosen_ = 0;
   spin_policy spin_;

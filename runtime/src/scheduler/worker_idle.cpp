@@ -48,6 +48,8 @@ void worker::idle() noexcept {
     parker_.announce_awake();
   }
   scheduler_.worker_woke();
+  // It took the invitation that was meant for all who sleep, and may have other things to do.
+  if (invited_.load(std::memory_order_relaxed)) scheduler_.want_work(thief_.rests_until());
 }
 
 bool worker::invite() noexcept {
@@ -58,8 +60,6 @@ bool worker::invite() noexcept {
 
 bool worker::steal() noexcept {
   const bool invited = invited_.load(std::memory_order_relaxed) && invited_.exchange(false);
-  // This worker took the invitation that was meant for all who sleep.
-  if (invited) scheduler_.want_work(thief_.rests_until());
   if (!invited && last_seen() < thief_.rests_until()) return false;
 
   thief::loot taken;

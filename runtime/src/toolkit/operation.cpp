@@ -13,7 +13,8 @@ bool operation::begin(promise_base& task) noexcept {
   status now = status::withdrawn;
   {
     strand::guard runs_in(task.runs_in());
-    if (!runs_in.is_cancelled()) now = advance(false);
+    const bool cancelled = runs_in.is_cancelled();
+    if (!cancelled || must_start_although_cancelled()) now = advance(cancelled);
     if (now == status::waiting) runs_in.set_waiter(this);
   }
   if (now == status::waiting) return stay_suspended();

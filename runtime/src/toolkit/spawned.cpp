@@ -100,12 +100,16 @@ void spawned_base::block_until_finished() noexcept {
   if (add_joiner(self)) self.wait();
 }
 
+bool join_operation::must_start_although_cancelled() noexcept {
+  began_cancelled_ = true;
+  return true;
+}
+
 operation::status join_operation::advance(bool cancelled) noexcept {
-  if (cancelled || stopping_) target_->cancel_on_request();
+  if (cancelled || stopping_) target_->cancel();
   if (target_->add_joiner(*this)) return status::waiting;
-  // Nobody but a shutdown cancels a task behind its handle's back, and that means this one too.
-  const bool unwind = cancelled || !target_->cancel_requested_;
-  return target_->was_cancelled() && unwind ? status::withdrawn : status::done;
+  const bool unwinds = began_cancelled_ || (cancelled && target_->was_cancelled());
+  return unwinds ? status::withdrawn : status::done;
 }
 
 void join_operation::interrupt() noexcept {

@@ -81,7 +81,7 @@ void task_group::on_parent_cancelled() noexcept {
 
 void task_group::on_child_ended(ending how) noexcept {
   // A body that was cancelled leaves the members their grace.
-  if (how != ending::cancelled || !body_.is_cancelled()) join::on_child_ended(how);
+  if (how != ending::cancelled) join::on_child_ended(how);
 }
 
 bool task_group::parent_unwinds() noexcept {

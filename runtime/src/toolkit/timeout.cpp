@@ -5,8 +5,9 @@ namespace ringlet::detail {
 bool timeout_base::start(promise_base& parent, promise_base& child) noexcept {
   // The timer is armed only if the work suspends, which also a `when_all` tree does regularly.
   const clock::time_point deadline = until_.resolve();
-  if (parent.runs_in().is_cancelled() || stack_is_deep()) [[unlikely]] {
-    if (parent.runs_in().is_cancelled()) child_.cancel();
+  // Otherwise a source that is always ready would outlast a deadline that several steps share.
+  if (parent.runs_in().is_cancelled() || until_.is_in_the_past()) child_.cancel();
+  if (stack_is_deep()) [[unlikely]] {
     defer(child);
     this_thread.last_ending = ending::suspended;
   } else {

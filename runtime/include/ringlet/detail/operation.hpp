@@ -37,6 +37,9 @@ class [[nodiscard]] operation : public waiter, public native_awaitable {
   /// Called at the await, unless the task is cancelled already, and after each wake-up.
   virtual status advance(bool cancelled) noexcept = 0;
 
+  /// For an operation that has something to stop before its task may unwind.
+  virtual bool must_start_although_cancelled() noexcept { return false; }
+
  private:
   bool begin(promise_base& task) noexcept;
   void run() noexcept final;

@@ -61,7 +61,8 @@ class promise_base : public allocated_like_frames {
 
   std::suspend_always initial_suspend() const noexcept { return {}; }
   std::suspend_never final_suspend() const noexcept { return {}; }
-  static void unhandled_exception() noexcept;
+  
+  [[gnu::always_inline]] void unhandled_exception() const noexcept { keep_exception(runs_in()); }
 
   // Every promise has this class's alignment, and so the same place in its frame.
   [[gnu::always_inline]] void resume() noexcept {
@@ -107,6 +108,7 @@ class promise_base : public allocated_like_frames {
  private:
   static constexpr std::uintptr_t index_bits = alignof(strand) - 1;
 
+  static void keep_exception(const strand& runs_in) noexcept;
   static std::uintptr_t address(void* of) noexcept { return reinterpret_cast<std::uintptr_t>(of); }
 
   std::uintptr_t strand_;

@@ -26,7 +26,7 @@ struct request;
 enum class direction : std::uint8_t { in, out };
 
 /// An operation that takes its turn with the others in the same direction on its socket. Being in
-/// that queue is what keeps the descriptor open. All of its state is guarded by the socket's lock.
+/// that queue is what keeps the descriptor open. The socket's lock guards its state.
 class socket_operation : public operation, public list_node<socket_operation> {
  public:
   /// Makes a waiting operation look at its socket and its strand again.
@@ -127,7 +127,7 @@ class request_operation : public socket_operation, io_target {
   void complete(completion& news) noexcept final;
 
   reactor* started_on_ = nullptr;
-  int result_ = 0;
+  int result_ = 0;  ///< Written without the lock: the wake-up publishes it.
   request_kind started_{};
 };
 

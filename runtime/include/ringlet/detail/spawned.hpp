@@ -36,11 +36,6 @@ class spawned_base : public root {
   void block_until_finished() noexcept;
   void abandon() noexcept;
 
-  void cancel_on_request() noexcept {
-    cancel_requested_ = true;
-    cancel();
-  }
-
   // Once it has finished.
   bool was_cancelled() const noexcept { return was_cancelled_; }
   void rethrow_if_failed() {
@@ -66,7 +61,6 @@ class spawned_base : public root {
   task_registry* registry_ = nullptr;
   std::exception_ptr exception_;
   bool was_cancelled_ = false;
-  bool cancel_requested_ = false;  ///< The handle's own.
 };
 
 template <class T>
@@ -84,12 +78,14 @@ class join_operation : public operation, joiner {
   ~join_operation() = default;
 
  private:
+  bool must_start_although_cancelled() noexcept final;
   status advance(bool cancelled) noexcept final;
   void interrupt() noexcept final;
   void task_finished() noexcept final { wake(); }
 
   spawned_base* target_;
   bool stopping_;
+  bool began_cancelled_ = false;
 };
 
 }  // namespace ringlet::detail

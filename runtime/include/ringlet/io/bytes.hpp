@@ -30,12 +30,13 @@ class bytes {
  public:
   bytes() = default;
 
-  /// A string literal, without its terminator.
+  /// A string literal, without its terminator. Another array of `const char` needs a `std::span` or
+  /// a `std::string_view` around it, to say whether a final zero counts.
   template <std::size_t Size>
-  bytes(const char (&literal)[Size]) noexcept  // NOLINT(modernize-avoid-c-arrays)
+  consteval bytes(const char (&literal)[Size]) noexcept  // NOLINT(modernize-avoid-c-arrays)
       : bytes(literal, literal[Size - 1] == '\0' ? Size - 1 : Size) {}
 
-  /// Only a constant array is taken for a literal: this one is sent whole.
+  /// All of the array.
   template <std::size_t Size>
   bytes(char (&array)[Size]) noexcept : bytes(array, Size) {}  // NOLINT(modernize-avoid-c-arrays)
 
@@ -43,7 +44,8 @@ class bytes {
     requires(!std::same_as<Range, bytes>)
   bytes(const Range& range) noexcept : bytes(std::data(range), std::size(range)) {}
 
-  bytes(const void* data, std::size_t size) noexcept : view_{const_cast<void*>(data), size} {}
+  constexpr bytes(const void* data, std::size_t size) noexcept
+      : view_{const_cast<void*>(data), size} {}
 
   const std::byte* data() const noexcept { return static_cast<const std::byte*>(view_.iov_base); }
   std::size_t size() const noexcept { return view_.iov_len; }

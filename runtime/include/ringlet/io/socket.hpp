@@ -22,7 +22,7 @@ class socket {
  public:
   static result<socket> open(int family, int type);
 
-  /// Takes over a descriptor, which must be non-blocking.
+  /// Takes over a descriptor, which must be non-blocking and must not linger.
   static socket adopt(int descriptor);
 
   explicit socket(detail::socket_state& state) noexcept : state_(&state) {}
@@ -83,10 +83,8 @@ class socket {
   detail::send_operation send(bytes data) noexcept { return {state(), data}; }
 
   /// Like `send`, for several pieces in one system call.
-  template <std::convertible_to<bytes>... Pieces>
-  auto send_vectored(Pieces&&... pieces) noexcept {
-    return detail::vectored_send_operation(
-        state(), std::array<bytes, sizeof...(Pieces)>{bytes(std::forward<Pieces>(pieces))...});
+  auto send_vectored(bytes first, bytes second, bytes third = {}, bytes fourth = {}) noexcept {
+    return detail::vectored_send_operation(state(), std::array{first, second, third, fourth});
   }
   auto send_vectored(std::span<const bytes> pieces) noexcept {
     return detail::vectored_send_operation(state(), pieces);

@@ -1,0 +1,131 @@
+#include "support/sockets.hpp"
+
+#include <sys/resource.h>
+
+#include <stdexcept>
+
+using namespace ringlet;
+
+namespace {
+
+class server {
+ public:
+  explicit server(net::connection_handler handler, net::serve_options options = {.drain = 0s})
+      : server(test::listen(), std::move(handler), options) {}
+
+  net::tcp_stream connect() { return rt.block_on(net::tcp_stream::connect(address)).value(); }
+
+  std::string ask(net::tcp_stream& client, const std::string& text) {
+    rt.block_on(test::send(client, text));
+    return rt.block_on(test::read(client, text.size()));
+  }
+
+  runtime rt{test::options()};
+  net::endpoint address;
+  join_handle<> serving;
+
+ private:
+  server(net::tcp_listener listener, net::connection_handler handler, net::serve_options options)
+      : address(listener.local_endpoint()),
+        serving(rt.spawn(net::serve(std::move(listener), std::move(handler), options))) {}
+};
+
+/// While it exists, the process can open no descriptor.
+class descriptor_famine {
+ public:
+  descriptor_famine() {
+    getrlimit(RLIMIT_NOFILE, &usual_);
+    const rlimit none{.rlim_cur = 0, .rlim_max = usual_.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &none);
+  }
+  descriptor_famine(const descriptor_famine&) = delete;
+  descriptor_famine& operator=(const descriptor_famine&) = delete;
+  ~descriptor_famine() { setrlimit(RLIMIT_NOFILE, &usual_); }
+
+ private:
+  rlimit usual_{};
+};
+
+}  // namespace
+
+TEST_CASE("a handler's exception ends only its connection") {
+  const test::captured_log log;
+  server echoing([](net::tcp_stream peer) -> task<> {
+    const std::string text = co_await test::read(peer, 2);
+    if (text == "no") throw std::runtime_error("refused");
+    co_await test::send(peer, text);
+  });
+  net::tcp_stream rude = echoing.connect();
+  CHECK_THROWS_AS(echoing.ask(rude, "no"), std::system_error);
+  net::tcp_stream polite = echoing.connect();
+  CHECK(echoing.ask(polite, "ok") == "ok");
+  echoing.rt.shutdown(1h).value();
+  CHECK(log.lines() == std::vector<std::string>{"a task in a group threw: refused"});
+}
+
+TEST_CASE("at the connection limit the next one waits for a free place") {
+  server echoing(test::echo, {.max_connections = 2, .drain = 0s});
+  net::tcp_stream first = echoing.connect();
+  net::tcp_stream second = echoing.connect();
+  CHECK(echoing.ask(first, "1") == "1");
+  CHECK(echoing.ask(second, "2") == "2");
+
+  net::tcp_stream third = echoing.connect();
+  echoing.rt.block_on(test::send(third, "3"));
+  CHECK(echoing.rt.block_on(timeout(20ms, third.receive())).error() == std::errc::timed_out);
+  first.close();
+  CHECK(echoing.rt.block_on(test::read(third, 1)) == "3");
+}
+
+TEST_CASE("a draining server frees its port and lets connections finish") {
+  server echoing(test::echo, {.drain = 1h});
+  net::tcp_stream client = echoing.connect();
+  CHECK(echoing.ask(client, "before") == "before");
+  echoing.serving.cancel();
+  test::block_until([&] { return net::tcp_listener::bind(echoing.address).has_value(); });
+
+  CHECK(echoing.ask(client, "after") == "after");
+  CHECK_FALSE(echoing.serving.is_finished());
+  client.close();
+  test::block_until([&] { return echoing.serving.is_finished(); });
+}
+
+TEST_CASE("connections that outstay the drain are closed") {
+  server echoing(test::echo, {.drain = 2ms});
+  net::tcp_stream client = echoing.connect();
+  CHECK(echoing.ask(client, "x") == "x");
+  echoing.serving.cancel();
+  CHECK(echoing.rt.block_on(test::read_to_end(client)).empty());
+}
+
+TEST_CASE("running out of descriptors is reported once, does not spin, and passes") {
+  const test::captured_log log;
+  server echoing(test::echo);
+  net::tcp_stream early = echoing.connect();
+  CHECK(echoing.ask(early, "a") == "a");
+  io::socket late = io::socket::open(AF_INET, SOCK_STREAM).value();
+  {
+    const descriptor_famine famine;
+    echoing.rt.block_on(late.connect(echoing.address.to_socket_address())).value();
+    test::block_until([&] { return !log.lines().empty(); });
+
+    const clock::time_point began = clock::now();
+    const std::uint64_t jobs_before = test::total(echoing.rt, &worker_metrics::jobs_run);
+    std::this_thread::sleep_for(150ms);
+    const std::uint64_t jobs = test::total(echoing.rt, &worker_metrics::jobs_run) - jobs_before;
+    CHECK(std::cmp_less(jobs, 20 + ((clock::now() - began) / 50ms)));
+    CHECK(echoing.ask(early, "b") == "b");
+  }
+  net::tcp_stream waited(std::move(late));
+  CHECK(echoing.ask(waited, "c") == "c");
+  REQUIRE(log.lines().size() == 1);
+  CHECK(log.lines()[0].find("Too many open files") != std::string::npos);
+}
+
+TEST_CASE("a listener that has failed for good ends the server with an error") {
+  net::tcp_listener listener = test::listen();
+  listener.close();
+  CHECK_THROWS_AS(test::run(net::serve(std::move(listener), test::echo)), std::system_error);
+  CHECK_THROWS_AS(test::run(net::serve(test::listen(), test::echo, {.max_connections = 0})),
+                  std::invalid_argument);
+}

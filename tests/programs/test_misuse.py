@@ -1,0 +1,29 @@
+"""A mistake that the compiler cannot refuse ends the program with advice."""
+
+import os
+import signal
+import subprocess
+import unittest
+
+ADVICE = {
+    "block-on": "use co_await instead",
+    "destroy": "leave it to the thread that owns the runtime",
+    "task-twice": "call its function again",
+    "handle-twice": "it was awaited, detached or moved before",
+    "result": "test it, or call value()",
+    "spawn": "use runtime::spawn",
+}
+
+
+class Misuse(unittest.TestCase):
+    def test_each_mistake_gets_its_advice(self):
+        for mistake, advice in ADVICE.items():
+            with self.subTest(mistake):
+                run = subprocess.run([os.environ["MISUSE"], mistake],
+                                     capture_output=True, text=True, timeout=60)
+                self.assertEqual(run.returncode, -signal.SIGABRT)
+                self.assertIn(advice, run.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,123 @@
+#include "scheduler/scheduler.hpp"
+#include "support/runtime.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <set>
+
+using namespace ringlet;
+using namespace ringlet::detail;
+
+namespace {
+
+struct observations {
+  std::atomic<int> overlaps = 0;
+  std::mutex mutex;
+  std::set<pid_t> leaders;
+};
+
+/// Passes everything on, and watches the two calls that only a leader may make.
+class watched_driver final : public driver {
+ public:
+  watched_driver(std::unique_ptr<driver> real, observations& seen)
+      : real_(std::move(real)), seen_(seen) {}
+
+  void wait(clock::duration limit) noexcept override {
+    enter();
+    real_->wait(limit);
+    --inside_;
+  }
+  std::size_t collect() noexcept override {
+    enter();
+    const std::size_t count = real_->collect();
+    --inside_;
+    return count;
+  }
+
+  void start(const request& what, io_target& to) noexcept override { real_->start(what, to); }
+  void cancel(request_kind what, io_target& to) noexcept override { real_->cancel(what, to); }
+  void cancel_all() noexcept override { real_->cancel_all(); }
+  void submit() noexcept override { real_->submit(); }
+  void wake() noexcept override { real_->wake(); }
+  bool has_unsubmitted() const noexcept override { return real_->has_unsubmitted(); }
+  bool has_news() const noexcept override { return real_->has_news(); }
+  bool has_deferred_news() const noexcept override { return real_->has_deferred_news(); }
+  bool is_idle() const noexcept override { return real_->is_idle(); }
+
+ private:
+  void enter() {
+    seen_.overlaps += ++inside_ > 1;
+    const std::lock_guard guard(seen_.mutex);
+    seen_.leaders.insert(gettid());
+  }
+
+  std::unique_ptr<driver> real_;
+  observations& seen_;
+  std::atomic<int> inside_ = 0;
+};
+
+class watched_host final : public real_host {
+ public:
+  std::unique_ptr<driver> make_driver(const driver_options& options) override {
+    ++rings;
+    return std::make_unique<watched_driver>(real_host::make_driver(options), seen);
+  }
+
+  unsigned rings = 0;
+  observations seen;
+};
+
+task<> tick_for_ever() {
+  for (;;) co_await sleep_for(200us);
+}
+
+}  // namespace
+
+TEST_CASE("one thread leads a ring at a time, and every thread gets turns") {
+  const runtime_options options = test::options();
+  const bool shared = options.mode == scheduling::leader_followers;
+  watched_host machine;
+  scheduler workers(options, machine);
+  CHECK(machine.rings == (shared ? options.leaders : options.threads));
+
+  // One task for each ring: whatever turns the other workers get come from rotation.
+  for (unsigned i = 0; i < machine.rings; ++i) {
+    auto* ticker = new spawned(tick_for_ever());
+    ticker->launch_on(workers);
+    ticker->abandon();
+  }
+  const auto has_led = [](const auto& each) { return each->metrics().turns_as_leader >= 20; };
+  test::block_until([&] { return !shared || std::ranges::all_of(workers.workers(), has_led); });
+  test::block_until([&] { return std::ranges::any_of(workers.workers(), has_led); });
+
+  workers.cancel_tasks();
+  workers.wait_for_tasks(clock::duration::max());
+  workers.stop();
+  CHECK(machine.seen.overlaps == 0);
+  if (shared) CHECK(machine.seen.leaders.size() == options.threads);
+}
+
+TEST_CASE("followers get the lead in order, when the leader hands it over", "[once]") {
+  const auto ring = host::real().make_driver({8, 2, true, true});
+  parker first(*ring);
+  parker second(*ring);
+  parker third(*ring);
+  leadership lead;
+  for (parker* each : {&first, &second, &third}) {
+    each->announce_idle();
+    CHECK(lead.lead_or_follow(*each) == (each == &first));
+  }
+
+  lead.hand_over();
+  CHECK(second.was_woken());
+  CHECK_FALSE(third.was_woken());
+  CHECK_FALSE(lead.try_lead(first));
+  CHECK(lead.stop_following(second));
+
+  // Handing over after handling: nobody is woken in between.
+  lead.vacate();
+  CHECK_FALSE(third.was_woken());
+  lead.fill_vacancy();
+  CHECK(third.was_woken());
+  CHECK(lead.stop_following(third));
+}

@@ -1,0 +1,12 @@
+#define CATCH_CONFIG_RUNNER
+#include "support/catch.hpp"
+
+#include <sys/resource.h>
+
+int main(int argc, char** argv) {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  return Catch::Session().run(argc, argv);
+}

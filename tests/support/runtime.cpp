@@ -1,0 +1,61 @@
+#include "support/runtime.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace test {
+
+ringlet::runtime_options options(unsigned threads) {
+  const char* named = std::getenv("RINGLET_TEST_VARIANT");  // NOLINT(concurrency-mt-unsafe)
+  const std::string variant = named ? named : "work-stealing";
+  ringlet::runtime_options chosen{.threads = threads};
+  if (variant.starts_with("leader")) chosen.mode = ringlet::scheduling::leader_followers;
+
+  if (variant == "leader-after") {
+    chosen.rotation = ringlet::hand_over::after_handling;
+  } else if (variant == "leaders-cramped" || variant == "oldest-kernel-cramped") {
+    chosen.leaders = std::min(2U, threads);
+    chosen.optional_kernel_features = variant == "leaders-cramped";
+    chosen.ring_entries = 4;
+    chosen.receive_buffers = 2;
+  } else if (variant != "work-stealing" && variant != "leader-before") {
+    throw std::invalid_argument("there is no test variant " + variant);
+  }
+  return chosen;
+}
+
+task<> forever() { co_await ringlet::sleep_for(ringlet::delay::forever()); }
+
+task<long> fib(int n) {
+  if (n < 2) co_return n;
+  auto [a, b] = co_await ringlet::when_all(fib(n - 1), fib(n - 2));
+  co_return a + b;
+}
+
+task<> parked(std::atomic<int>& live) {
+  const tracked alive(live);
+  co_await forever();
+}
+
+std::uint64_t total(const ringlet::runtime& runtime,
+                    std::uint64_t ringlet::worker_metrics::* field) {
+  std::uint64_t sum = 0;
+  for (const ringlet::worker_metrics& each : runtime.metrics().workers) sum += each.*field;
+  return sum;
+}
+
+captured_log::captured_log()
+    : earlier_(ringlet::set_log_sink([this](std::string_view line) {
+        const std::lock_guard guard(mutex_);
+        lines_.emplace_back(line);
+      })) {}
+
+captured_log::~captured_log() { ringlet::set_log_sink(std::move(earlier_)); }
+
+std::vector<std::string> captured_log::lines() const {
+  const std::lock_guard guard(mutex_);
+  return lines_;
+}
+
+}  // namespace test
