@@ -61,7 +61,7 @@ class promise_base : public allocated_like_frames {
 
   std::suspend_always initial_suspend() const noexcept { return {}; }
   std::suspend_never final_suspend() const noexcept { return {}; }
-  
+
   [[gnu::always_inline]] void unhandled_exception() const noexcept { keep_exception(runs_in()); }
 
   // Every promise has this class's alignment, and so the same place in its frame.
