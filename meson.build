@@ -16,18 +16,22 @@ endif
 
 # Older versions of Meson ignore a subproject's default for this.
 cpp20 = ['cpp_std=c++20']
-sanitized = get_option('b_sanitize') != 'none'
+sanitized = get_option('b_sanitize') not in ['none', '']
 
 threads_dep = dependency('threads')
 uring_dep = dependency('liburing', version: '>=2.3', include_type: 'system')
 fmt_dep = dependency('fmt', include_type: 'system')
 
-# Debian's mimalloc has no pkg-config file.
-mimalloc_wanted = get_option('mimalloc').disable_auto_if(sanitized)
-mimalloc_dep = cpp.find_library('mimalloc', has_headers: 'mimalloc.h',
-                                required: mimalloc_wanted.disabled() ? mimalloc_wanted : false)
-if not mimalloc_dep.found()
-  mimalloc_dep = dependency('mimalloc', required: mimalloc_wanted, include_type: 'system')
+mimalloc_wanted = get_option('mimalloc').require(not sanitized,
+                                                 error_message: 'it would blind the sanitizers')
+mimalloc_dep = dependency('', required: false)
+if mimalloc_wanted.allowed()
+  # Debian's has no pkg-config file.
+  mimalloc_dep = cpp.find_library('mimalloc', has_headers: 'mimalloc.h', required: false)
+  if not mimalloc_dep.found()
+    mimalloc_dep = dependency('mimalloc', required: mimalloc_wanted, include_type: 'system',
+                              allow_fallback: mimalloc_wanted.enabled())
+  endif
 endif
 
 pkgconfig = import('pkgconfig')

@@ -103,9 +103,12 @@ TEST_CASE("running out of descriptors is reported once, does not spin, and passe
   server echoing(test::echo);
   net::tcp_stream early = echoing.connect();
   CHECK(echoing.ask(early, "a") == "a");
+  io::socket lucky = io::socket::open(AF_INET, SOCK_STREAM).value();
   io::socket late = io::socket::open(AF_INET, SOCK_STREAM).value();
   {
     const descriptor_famine famine;
+    // An accept that is already waiting goes by the old limit.
+    echoing.rt.block_on(lucky.connect(echoing.address.to_socket_address())).value();
     echoing.rt.block_on(late.connect(echoing.address.to_socket_address())).value();
     test::block_until([&] { return !log.lines().empty(); });
 

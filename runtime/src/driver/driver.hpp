@@ -18,7 +18,7 @@ struct request {
   int descriptor;
   const void* data = nullptr;
   std::size_t size = 0;
-  bool likely_ready = true;  ///< For a receive: whether to try before waiting.
+  bool likely_ready = true;  ///< For a receive or an accept: whether to try before waiting.
 };
 
 /// Carries out requests. Any thread may call any function at any time, except that only one at a

@@ -18,13 +18,20 @@ namespace {
 /// The `user_data` of cancellations and wake-ups. Any other is the address of a target.
 constexpr std::uint64_t no_target = 0;
 
-/// A completion names its buffer but not the buffer's group, so the address carries that.
+// A completion does not say what was asked for, so the spare bits of the address do.
 constexpr std::uint64_t large_buffers_bit = 1;
+constexpr std::uint64_t accept_bit = 2;
 
 std::uint64_t user_data(io_target& target, request_kind what) {
-  const bool large = what == request_kind::receive_large;
-  return reinterpret_cast<std::uintptr_t>(&target) | (large ? large_buffers_bit : 0);
+  return reinterpret_cast<std::uintptr_t>(&target) |
+         (what == request_kind::receive_large ? large_buffers_bit : 0) |
+         (what == request_kind::accept ? accept_bit : 0);
 }
+
+// Since Linux 6.10 an accept can skip its first try, and says whether more connections wait.
+// Neither has a feature flag, but receive bundles came in the same release.
+constexpr unsigned feature_of_linux_6_10 = 1U << 14;
+constexpr unsigned accept_poll_first = 1U << 2;
 
 /// What a receive may take before it has to be started again: a connection's share of the pool.
 constexpr std::uint32_t small_receive_cap = 8 * small_buffer_size;
@@ -70,7 +77,9 @@ class uring_driver final : public driver {
       : ring_(options.entries, setup_flags(options), options.optional_kernel_features),
         small_(ring_, 0, small_buffer_size, options.receive_buffers),
         large_(ring_, 1, large_buffer_size, std::max(1U, options.receive_buffers / 16)),
-        multishot_(options.optional_kernel_features && can_cap_receives(ring_)) {}
+        multishot_(options.optional_kernel_features && can_cap_receives(ring_)),
+        accept_hints_(options.optional_kernel_features &&
+                      (ring_.raw().features & feature_of_linux_6_10)) {}
 
   void start(const request& what, io_target& target) noexcept override;
 
@@ -122,6 +131,7 @@ class uring_driver final : public driver {
   buffer_ring large_;
   std::size_t in_flight_ = 0;
   const bool multishot_;
+  const bool accept_hints_;
   doorbell doorbell_{ring_, no_target};
   batch collected_;  ///< The leader's.
 };
@@ -150,8 +160,9 @@ void uring_driver::start(const request& what, io_target& target) noexcept {
       io_uring_prep_sendmsg(&entry, what.descriptor, static_cast<const msghdr*>(what.data),
                             MSG_NOSIGNAL);
       break;
-    case request_kind::readable:
-      io_uring_prep_poll_add(&entry, what.descriptor, POLLIN);
+    case request_kind::accept:
+      io_uring_prep_accept(&entry, what.descriptor, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+      if (accept_hints_ && !what.likely_ready) entry.ioprio |= accept_poll_first;
       break;
     case request_kind::writable:
       io_uring_prep_poll_add(&entry, what.descriptor, POLLOUT);
@@ -190,10 +201,11 @@ std::size_t uring_driver::take_batch(batch& into) noexcept {
     if (entry.user_data == no_target) continue;
     auto& [target, news] = into[count++];
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    target = reinterpret_cast<io_target*>(entry.user_data & ~large_buffers_bit);
+    target = reinterpret_cast<io_target*>(entry.user_data & ~(large_buffers_bit | accept_bit));
     news.result = entry.res;
     news.last = last;
-    news.more_to_read = entry.flags & IORING_CQE_F_SOCK_NONEMPTY;
+    news.more_to_read = (entry.flags & IORING_CQE_F_SOCK_NONEMPTY) ||
+                        (!accept_hints_ && (entry.user_data & accept_bit));
     buffer_ring& buffers = entry.user_data & large_buffers_bit ? large_ : small_;
     if (entry.flags & IORING_CQE_F_BUFFER) {
       news.data = buffers.claim(entry.flags >> IORING_CQE_BUFFER_SHIFT, std::max(entry.res, 0));

@@ -94,12 +94,14 @@ operation::status request_operation::start(const request& what) noexcept {
 
 void request_operation::complete(completion& news) noexcept {
   result_ = news.result;
+  more_to_read_ = news.more_to_read;
   wake();
 }
 
-int request_operation::take_result() noexcept {
-  if (!std::exchange(started_on_, nullptr)) return 0;
-  return result_ == -ECANCELED || result_ == -EINTR || result_ == -EAGAIN ? 0 : result_;
+std::optional<int> request_operation::take_result() noexcept {
+  if (!std::exchange(started_on_, nullptr)) return std::nullopt;
+  if (result_ == -ECANCELED || result_ == -EINTR || result_ == -EAGAIN) return std::nullopt;
+  return result_;
 }
 
 void request_operation::nudge() noexcept {
@@ -111,7 +113,7 @@ void request_operation::nudge() noexcept {
 }
 
 operation::status sending::attempt(bool cancelled) noexcept {
-  const int count = take_result();
+  const int count = take_result().value_or(0);
   if (count < 0) return finish(-count);
   sent_ += count;
   if (!skip(count)) return status::done;
@@ -160,22 +162,31 @@ bool concerns_only_the_peer(int error) {
 }  // namespace
 
 operation::status accepting::attempt(bool cancelled) noexcept {
-  if (const int polled = take_result(); polled < 0) return finish(-polled);
-  if (cancelled) return status::withdrawn;
-  if (socket_->closed) return finish(closed_here);
-
-  const int number = socket_->machine.accept(socket_->descriptor);
-  if (number == -EAGAIN || concerns_only_the_peer(-number))
-    return start({request_kind::readable, socket_->descriptor});
+  int number = take_result().value_or(-EAGAIN);
+  if (number >= 0) {
+    socket_->likely_ready = more_to_read();
+  } else if (cancelled) {
+    return status::withdrawn;
+  } else if (socket_->closed) {
+    return finish(closed_here);
+  } else if (socket_->likely_ready) {
+    number = socket_->machine.accept(socket_->descriptor);
+  }
+  if (number == -EAGAIN || concerns_only_the_peer(-number)) {
+    socket_->likely_ready = false;
+    return start(
+        {.kind = request_kind::accept, .descriptor = socket_->descriptor, .likely_ready = false});
+  }
   if (number < 0) return finish(-number);
   // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
   accepted_ = new socket_state(socket_->machine, number);
   accepted_->needs_host = true;
+  this_thread.self->spinning().met_stranger();
   return status::done;
 }
 
 operation::status connect_operation::attempt(bool cancelled) noexcept {
-  if (const int polled = take_result(); polled < 0) return finish(-polled);
+  if (const int polled = take_result().value_or(0); polled < 0) return finish(-polled);
   if (socket_->closed) return finish(closed_here);
 
   // Asking again tells how the first call's attempt stands.

@@ -48,13 +48,13 @@ void socket_state::start_receiving() noexcept {
       std::exchange(saw_bulk_, false) ? request_kind::receive_large : request_kind::receive_small;
   receiving_on_ = &this_thread.self->home();
   receiving_on_->ring().start(
-      {.kind = receiving_, .descriptor = descriptor, .likely_ready = likely_ready_}, *this);
+      {.kind = receiving_, .descriptor = descriptor, .likely_ready = likely_ready}, *this);
 }
 
 void socket_state::complete(completion& news) noexcept {
   lock.lock();
   if (news.last) receiving_on_ = nullptr;
-  likely_ready_ = news.more_to_read;
+  likely_ready = news.more_to_read;
   if (closed) {
     // Nobody will read it.
   } else if (news.result > 0) {
@@ -65,6 +65,10 @@ void socket_state::complete(completion& news) noexcept {
     saw_bulk_ |= receiving_ == request_kind::receive_large;
   } else if (news.result != -ECANCELED) {
     end = -news.result;
+  }
+  if (worker* leader = this_thread.self) {
+    if (end) spin_mark_ = 0;
+    leader->spinning().heard_from(spin_mark_);
   }
   if (!readers_.empty()) readers_.front()->nudge();
   unlock_and_settle();
@@ -77,7 +81,7 @@ std::size_t socket_state::read_directly(std::span<std::byte> into) noexcept {
 
   const int count = machine.receive(descriptor, into);
   starved_ = false;
-  likely_ready_ = std::cmp_equal(count, into.size());
+  likely_ready = std::cmp_equal(count, into.size());
   saw_bulk_ |= std::cmp_greater_equal(count, small_buffer_size);
   if (count <= 0 && count != -EAGAIN) end = -count;
   return std::max(count, 0);
@@ -91,7 +95,7 @@ void socket_state::receive_if_starved() noexcept {
 }
 
 std::size_t socket_state::try_read_directly(std::span<std::byte> into) noexcept {
-  const bool saves_a_copy = saw_bulk_ && likely_ready_ && into.size() >= small_buffer_size;
+  const bool saves_a_copy = saw_bulk_ && likely_ready && into.size() >= small_buffer_size;
   if (receiving_on_ || end || !(starved_ || saves_a_copy)) return 0;
   return read_directly(into);
 }

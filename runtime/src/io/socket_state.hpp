@@ -50,7 +50,8 @@ class socket_state final : io_target, public allocated_like_frames, immovable {
   bool closed = false;
   bool has_handle = true;
   bool listening = false;
-  bool needs_host = false;  ///< It was accepted, and has not been given to a worker yet.
+  bool needs_host = false;   ///< It was accepted, and has not been given to a worker yet.
+  bool likely_ready = true;  ///< The kernel may hold bytes, or connections, for it.
   host& machine;
   const int descriptor;
 
@@ -65,9 +66,9 @@ class socket_state final : io_target, public allocated_like_frames, immovable {
   intrusive_list<socket_operation> readers_;
   intrusive_list<socket_operation> writers_;
   reactor* receiving_on_ = nullptr;
+  std::uint32_t spin_mark_ = 0;
   request_kind receiving_ = request_kind::receive_small;
   bool saw_bulk_ = false;  ///< Since the last receive started, one has filled a small buffer.
-  bool likely_ready_ = true;
   bool starved_ = false;
   bool released_ = false;
 };

@@ -3,11 +3,11 @@
 #include <ringlet/clock.hpp>
 
 #include <algorithm>
-#include <cstddef>
+#include <cstdint>
 
 namespace ringlet::detail {
 
-/// Decides whether a leader spins before it sleeps. That pays while one conversation goes back and
+/// Decides whether a leader spins before it sleeps. That pays while a few conversations go back and
 /// forth, where waking up is half of the round trip. With sparse traffic it only burns the core,
 /// and with many conversations it breaks up the batches that make them cheap.
 class spin_policy {
@@ -22,15 +22,21 @@ class spin_policy {
     short_waits_ = was_short ? std::min(short_waits_ + 1, 2 * enough) : short_waits_ / 2;
   }
 
-  void collected(std::size_t completions) noexcept {
-    if (completions > small_batch) short_waits_ = 0;
+  /// News came from a peer. `mark` is kept with its socket: zero says that no conversation is on.
+  void heard_from(std::uint32_t& mark) noexcept {
+    ++messages_;
+    if (mark == 0 || messages_ - mark > few_conversations) met_stranger();
+    mark = messages_;
   }
+
+  void met_stranger() noexcept { short_waits_ = 0; }
 
  private:
   static constexpr int enough = 8;
-  static constexpr std::size_t small_batch = 4;
+  static constexpr std::uint32_t few_conversations = 4;
 
   int short_waits_ = 0;
+  std::uint32_t messages_ = 0;
 };
 
 }  // namespace ringlet::detail

@@ -57,6 +57,8 @@ class alignas(64) worker : immovable {
   bool should_yield() noexcept;
   bool renew_forks(int pushes) noexcept;
 
+  spin_policy& spinning() noexcept { return spin_; }
+
   /// The worker whose ring the next accepted connection should use. Null for this one's.
   worker* next_host() noexcept;
 

@@ -31,7 +31,6 @@ bool worker::collect(reactor& source) noexcept {
   const std::size_t completions = source.ring().collect();
   const job_list due = source.expire_timers(last_seen());
   if (due.size > 0) ready_.append(due);
-  spin_.collected(completions);
   if (completions + due.size == 0) return false;
   if (&source == &home_) turns_as_leader_.bump();
   return true;

@@ -11,16 +11,16 @@ enum class request_kind : std::uint8_t {
   receive_large,
   send,          ///< Some of the `size` bytes at `data`.
   send_message,  ///< Some of the `msghdr` at `data`.
-  readable,
+  accept,        ///< One connection, as a descriptor like those of `host::accept`.
   writable,
 };
 
 /// What a driver has to say about a request.
 struct completion {
-  int result = 0;  ///< A count of bytes, or a negated `errno`.
+  int result = 0;  ///< A count of bytes, a descriptor, or a negated `errno`.
   buffer_ptr data;
   bool last = true;           ///< The request is over.
-  bool more_to_read = false;  ///< The socket still held bytes after this receive.
+  bool more_to_read = false;  ///< The socket may still hold bytes, or connections, after this.
 };
 
 /// Who started a request. It must live until the last completion.

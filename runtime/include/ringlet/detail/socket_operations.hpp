@@ -14,6 +14,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -120,15 +121,19 @@ class request_operation : public socket_operation, io_target {
 
   status start(const request& what) noexcept;
 
-  /// The result of the last request, once. Zero if there was none, or it must be repeated.
-  int take_result() noexcept;
+  /// The result of the last request, once. Empty if there was none, or it must be repeated.
+  std::optional<int> take_result() noexcept;
+  bool more_to_read() const noexcept { return more_to_read_; }
 
  private:
   void complete(completion& news) noexcept final;
 
   reactor* started_on_ = nullptr;
-  int result_ = 0;  ///< Written without the lock: the wake-up publishes it.
   request_kind started_{};
+
+  // Written without the lock: the wake-up publishes them.
+  bool more_to_read_ = false;
+  int result_ = 0;
 };
 
 class sending : public request_operation {
@@ -190,8 +195,8 @@ class [[nodiscard]] vectored_send_operation final : public vectored_sending {
   Pieces pieces_;
 };
 
-/// Waits for readiness and then accepts by a plain call, so that a connection leaves the kernel's
-/// queue only when there is a task to take it.
+/// Waits through the ring, and takes a burst by plain calls. A multishot accept would save a
+/// little, but would take connections that no task is ready for.
 class accepting : public request_operation {
  protected:
   explicit accepting(socket_state& listener) noexcept
