@@ -1,6 +1,8 @@
 #include "scheduler/scheduler.hpp"
 #include "support/runtime.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <memory>
 #include <set>

@@ -2,6 +2,7 @@
 #include "scheduler/cores.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>

@@ -1,5 +1,7 @@
 #include "support/runtime.hpp"
 
+#include <unistd.h>
+
 #include <coroutine>
 #include <memory>
 #include <stdexcept>
