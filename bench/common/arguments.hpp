@@ -11,9 +11,9 @@ namespace bench {
 /// Reads a positional argument, or throws a message that names it.
 inline int parse_number(std::string_view text, const std::string& name, int lowest, int highest) {
   int number = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, number);
-  if (parsed.ec != std::errc() || parsed.ptr != end || number < lowest || number > highest)
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size() || number < lowest ||
+      number > highest)
     throw std::invalid_argument(name + " must be from " + std::to_string(lowest) + " to " +
                                 std::to_string(highest));
   return number;

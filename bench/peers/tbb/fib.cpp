@@ -1,17 +1,15 @@
 // Fibonacci with oneTBB's task_group and no serial cutoff, so that it measures only the cost of
 // forking and joining.
 
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
-#include <cstddef>
 #include <cstdio>
 #include <exception>
 #include <stdexcept>
 
 #include "common/arguments.hpp"
 #include "common/fib_timing.hpp"
+#include "peers/tbb/limited_arena.hpp"
 
 namespace {
 
@@ -29,9 +27,7 @@ long fib(int n) {
 }
 
 void measure(int n, int threads) {
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
-                                  static_cast<std::size_t>(threads));
-  tbb::task_arena arena(threads);
+  bench::limited_arena arena(threads);
   bench::time_fib(n, [&] { return arena.execute([n] { return fib(n); }); });
 }
 
