@@ -1,8 +1,15 @@
-custom_target(
-  'echo-go',
-  input: 'echo.go',
-  output: 'echo-go',
-  command: [find_program('go'), 'build', '-o', '@OUTPUT@', '@INPUT@'],
-  env: {'CGO_ENABLED': '0', 'GOCACHE': meson.current_build_dir() / 'cache'},
-  build_by_default: true,
-)
+go_programs = {
+  'echo-go': ['echo.go'],
+  'toolkit-go': ['toolkit/main.go', 'toolkit/workloads.go'],
+}
+
+foreach name, sources : go_programs
+  custom_target(
+    name,
+    input: sources,
+    output: name,
+    command: [find_program('go'), 'build', '-o', '@OUTPUT@', '@INPUT@'],
+    env: {'CGO_ENABLED': '0', 'GOCACHE': meson.current_build_dir() / 'cache'},
+    build_by_default: true,
+  )
+endforeach
