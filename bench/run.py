@@ -13,6 +13,7 @@ from harness import benchmarks, contenders
 from harness.processes import BenchError
 from harness.report import render
 from harness.settings import Settings
+from harness.workloads import THREAD_COUNTS
 
 
 def parse_arguments() -> tuple[list[str], Settings]:
@@ -25,6 +26,9 @@ def parse_arguments() -> tuple[list[str], Settings]:
                         help="repetitions with fresh processes; tables show medians (default: 3)")
     parser.add_argument("--only", default=",".join(contenders.NAMES), metavar="SERVER,...",
                         help=f"measure only these: {', '.join(contenders.NAMES)}")
+    parser.add_argument("--threads", type=int, choices=THREAD_COUNTS,
+                        help="run the workloads of tasks, mutex, fork-join, blocking and parked "
+                             "on this many threads only (default: each in turn)")
     arguments = parser.parse_args()
 
     only = arguments.only.split(",")
@@ -34,8 +38,9 @@ def parse_arguments() -> tuple[list[str], Settings]:
             parser.error(f"unknown {kind} '{unknown[0]}'; choose from: {', '.join(known)}")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
+    threads = (arguments.threads,) if arguments.threads else THREAD_COUNTS
     return (arguments.names or list(benchmarks.FULL_RUN),
-            Settings(arguments.build.resolve(), arguments.rounds, frozenset(only)))
+            Settings(arguments.build.resolve(), arguments.rounds, frozenset(only), threads))
 
 
 def main() -> int:

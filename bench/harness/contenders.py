@@ -9,7 +9,7 @@ class Contender:
     program: str  # Relative to the build directory.
     arguments: str  # With {placeholders}.
 
-    def command(self, build: Path, **values: int) -> list[str]:
+    def command(self, build: Path, **values: int | str) -> list[str]:
         return [str(build / self.program), *self.arguments.format(**values).split()]
 
 
@@ -38,9 +38,18 @@ PEER_RUNTIMES = (ASIO, LIBUV, TOKIO, GO)
 ECHO_SERVERS = (RINGLET, RINGLET_LF, RAW_LOOP, *PEER_RUNTIMES)
 
 SLOW_ECHO_SERVERS = _both_modes("bench/ringlet/slow-echo", _SERVER_ARGUMENTS)
+BUSY_ECHO_SERVERS = _both_modes("bench/ringlet/busy-echo", _SERVER_ARGUMENTS)
 
 TBB = Contender("tbb", "bench/peers/tbb/fib-tbb", "{n} {threads}")
 FIB_PROGRAMS = (*_both_modes("bench/ringlet/fib", "{n} {threads}"), TBB)
+
+_WORKLOAD_ARGUMENTS = "{workload} --threads {threads} --count {count}"
+
+RINGLET_TOOLKITS = _both_modes("bench/ringlet/toolkit", f"{_WORKLOAD_ARGUMENTS} --mode")
+ASIO_TOOLKIT, TOKIO_TOOLKIT, GO_TOOLKIT, TBB_TOOLKIT = (
+    Contender(name, f"bench/peers/{name}/toolkit-{name}", _WORKLOAD_ARGUMENTS)
+    for name in ("asio", "tokio", "go", "tbb"))
+TASK_PEERS = (ASIO_TOOLKIT, TOKIO_TOOLKIT, GO_TOOLKIT)
 
 # Also the order of a table's rows.
 NAMES = [contender.name for contender in (

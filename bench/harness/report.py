@@ -33,18 +33,22 @@ class Report:
     caption: str
     columns: list[Column]
     targets: list[Target]
+    transposed: bool = False  # Each column becomes a row, for when there are many.
 
 
 def render(name: str, report: Report) -> str:
     sections = [f"## {name}", textwrap.fill(report.caption, 100, break_on_hyphens=False),
-                _table(report.columns), "\n".join(map(_target_line, report.targets))]
+                _table(report), "\n".join(map(_target_line, report.targets))]
     return "\n\n".join(sections) + "\n"
 
 
-def _table(columns: list[Column]) -> str:
+def _table(report: Report) -> str:
+    columns = report.columns
     names = [name for name in NAMES if any(name in column.samples for column in columns)]
     rows = [["", *(column.title for column in columns)],
             *([name, *(column.cell(name) for column in columns)] for name in names)]
+    if report.transposed:
+        rows = [list(cells) for cells in zip(*rows)]
     widths = [max(3, *map(len, cells)) for cells in zip(*rows)]
     rows.insert(1, ["-" * widths[0], *(":".rjust(width, "-") for width in widths[1:])])
     return "\n".join(_table_line(row, widths) for row in rows)

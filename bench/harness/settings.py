@@ -11,6 +11,7 @@ class Settings:
     build: Path
     rounds: int
     only: frozenset[str]
+    workload_threads: tuple[int, ...]
 
     def schedule(self, contenders: Iterable[Contender]) -> list[list[Contender]]:
         """The chosen contenders for each round, rotated so that none is always first."""

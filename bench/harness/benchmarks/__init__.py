@@ -4,8 +4,8 @@ from functools import partial
 
 from ..report import Report
 from ..settings import Settings
-from . import (echo, echo_shapes, fib, idle_memory, leader_followers, round_trip, slow_handler,
-               steady)
+from . import (echo, echo_shapes, fib, idle_memory, leader_followers, parked, round_trip,
+               saturated_echo, slow_handler, steady, toolkit)
 
 Benchmark = Callable[[Settings], Report]
 
@@ -18,7 +18,14 @@ FULL_RUN: dict[str, Benchmark] = {
     "slow-handler": slow_handler.run,
     "idle-memory": idle_memory.run,
     "fib": fib.run,
+    **{suite.name: partial(toolkit.run, suite=suite) for suite in toolkit.SUITES},
+    "parked": parked.run,
+    "saturated-echo": saturated_echo.run,
 }
 
-BY_NAME: dict[str, Benchmark] = FULL_RUN | {
-    shape.name: partial(echo_shapes.run, shapes=[shape]) for shape in echo_shapes.SHAPES}
+BY_NAME: dict[str, Benchmark] = {
+    **FULL_RUN,
+    **{shape.name: partial(echo_shapes.run, shapes=[shape]) for shape in echo_shapes.SHAPES},
+    **{case.workload.name: partial(toolkit.run, suite=suite.narrowed_to(case))
+       for suite in toolkit.SUITES for case in suite.cases},
+}

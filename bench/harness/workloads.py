@@ -1,0 +1,42 @@
+"""Running the programs that measure a named workload themselves."""
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .contenders import RINGLET_TOOLKITS, Contender
+from .placement import usable_cores
+from .processes import Figures, read_figures, spawn
+from .samples import Samples
+from .settings import Settings
+
+THREAD_COUNTS = (1, 2)
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    count: int
+    spare_cores: int = 0  # Beyond one for each worker, for threads of another kind.
+
+
+def threads_title(threads: int) -> str:
+    return "1 thread" if threads == 1 else f"{threads} threads"
+
+
+def figure_by_threads(settings: Settings, workload: Workload, peers: Sequence[Contender],
+                      figure: str) -> dict[int, Samples]:
+    """Every round covers every thread count, so that those can be compared with each other too."""
+    rounds: dict[int, list[dict[str, Figures]]] = {
+        threads: [] for threads in settings.workload_threads}
+    for order in settings.schedule((*RINGLET_TOOLKITS, *peers)):
+        for threads, results in rounds.items():
+            results.append({program.name: _run(settings.build, program, workload, threads)
+                            for program in order})
+    return {threads: Samples.of(results, figure) for threads, results in rounds.items()}
+
+
+def _run(build: Path, program: Contender, workload: Workload, threads: int) -> Figures:
+    command = program.command(build, workload=workload.name, threads=threads, count=workload.count)
+    with spawn(command, usable_cores()[:threads + workload.spare_cores]) as process:
+        return read_figures(process,
+                            f"{program.name}'s {workload.name} on {threads_title(threads)}")
