@@ -4,6 +4,7 @@ runtime_internals = include_directories('src')
 runtime_library = library(
   'ringlet',
   files(
+    'src/core/biased_lock.cpp',
     'src/core/error.cpp',
     'src/core/fork_deque.cpp',
     'src/core/frame_cache.cpp',
@@ -32,13 +33,20 @@ runtime_library = library(
     'src/scheduler/watchdog.cpp',
     'src/scheduler/worker.cpp',
     'src/scheduler/worker_idle.cpp',
+    'src/toolkit/batch_join.cpp',
+    'src/toolkit/blocking.cpp',
+    'src/toolkit/blocking_pool.cpp',
+    'src/toolkit/channel.cpp',
     'src/toolkit/join.cpp',
+    'src/toolkit/loop_pace.cpp',
     'src/toolkit/operation.cpp',
+    'src/toolkit/select.cpp',
     'src/toolkit/signal_set.cpp',
     'src/toolkit/sleep.cpp',
     'src/toolkit/spawned.cpp',
     'src/toolkit/task_group.cpp',
     'src/toolkit/timeout.cpp',
+    'src/toolkit/waiter_list.cpp',
   ),
   include_directories: [runtime_include, runtime_internals],
   cpp_args: [

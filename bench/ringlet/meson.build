@@ -1,2 +1,5 @@
-executable('fib', 'fib.cpp', include_directories: '..', dependencies: [ringlet_dep, fmt_dep])
+foreach name : ['fib', 'toolkit']
+  executable(name, name + '.cpp', include_directories: '..', dependencies: [ringlet_dep, fmt_dep])
+endforeach
+executable('busy-echo', 'busy_echo.cpp', dependencies: server_flags_dep)
 executable('slow-echo', 'slow_echo.cpp', dependencies: server_flags_dep)

@@ -2,7 +2,7 @@
 #include <ringlet/runtime.hpp>
 
 #include "scheduler/cores.hpp"
-#include "scheduler/scheduler.hpp"
+#include "toolkit/runtime_core.hpp"
 
 #include <fmt/format.h>
 
@@ -27,13 +27,32 @@ runtime_options checked(runtime_options options) {
   require_range("leaders", options.leaders, options.threads);
   require_range("ring_entries", options.ring_entries, kernel_limit);
   require_range("receive_buffers", options.receive_buffers, kernel_limit);
+  require_range("blocking.max_threads", options.blocking.max_threads, 32768);
+  require_range("blocking.queue_limit", options.blocking.queue_limit, 1U << 24);
   return options;
+}
+
+detail::blocking_pool& pool_of(detail::scheduler& workers) {
+  return static_cast<detail::runtime_core&>(workers).blocking;
+}
+
+void stop(detail::scheduler& workers) {
+  pool_of(workers).stop();
+  workers.stop();
+}
+
+void report_stragglers(detail::scheduler& workers, std::size_t tasks) {
+  constexpr std::size_t most_named = 16;
+  report(fmt::format("tasks still running at the shutdown's deadline: {}", tasks));
+  for (const blocking_call_info& call : pool_of(workers).running_calls(most_named))
+    report(fmt::format("a blocking call has not returned after {:.3f} s: {}",
+                       std::chrono::duration<double>(call.age).count(), call.name));
 }
 
 }  // namespace
 
 runtime::runtime(const runtime_options& options)
-    : scheduler_(std::make_shared<detail::scheduler>(checked(options), detail::host::real())) {}
+    : scheduler_(std::make_shared<detail::runtime_core>(checked(options), detail::host::real())) {}
 
 runtime::~runtime() {
   if (!shut_down_) static_cast<void>(shutdown(delay::forever()));
@@ -45,18 +64,21 @@ result<> runtime::shutdown(delay limit) {
         "a runtime was shut down or destroyed by one of its own tasks: let the task return, and "
         "leave it to the thread that owns the runtime");
   const bool first_call = !std::exchange(shut_down_, true);
-  if (first_call) scheduler_->cancel_tasks();
+  if (first_call) {
+    pool_of(*scheduler_).begin_drain();
+    scheduler_->cancel_tasks();
+  }
 
   const std::size_t left = scheduler_->wait_for_tasks(limit.length());
   if (left == 0) {
-    scheduler_->stop();
+    stop(*scheduler_);
     return {};
   }
-  report(fmt::format("tasks still running at the shutdown's deadline: {}", left));
+  report_stragglers(*scheduler_, left);
   if (first_call) {
     std::thread([scheduler = scheduler_] {
       scheduler->wait_for_tasks(clock::duration::max());
-      scheduler->stop();
+      stop(*scheduler);
     }).detach();
   }
   return std::errc::timed_out;
@@ -67,6 +89,7 @@ unsigned runtime::threads() const noexcept { return scheduler_->size(); }
 runtime_metrics runtime::metrics() const {
   runtime_metrics snapshot;
   for (const auto& each : scheduler_->workers()) snapshot.workers.push_back(each->metrics());
+  snapshot.blocking = pool_of(*scheduler_).metrics();
   return snapshot;
 }
 

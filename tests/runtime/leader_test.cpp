@@ -84,7 +84,7 @@ TEST_CASE("one thread leads a ring at a time, and every thread gets turns") {
 
   // One task for each ring: whatever turns the other workers get come from rotation.
   for (unsigned i = 0; i < machine.rings; ++i) {
-    auto* ticker = new spawned(tick_for_ever());
+    auto* ticker = make_spawned(priority::normal, tick_for_ever());
     ticker->launch_on(workers);
     ticker->abandon();
   }

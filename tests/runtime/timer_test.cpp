@@ -18,7 +18,7 @@ struct entry final : detail::job {
 };
 
 void fire(detail::job_list due) {
-  while (due.size > 0) due.take(1).first->run();
+  while (detail::job* next = due.pop()) next->run();
 }
 
 /// As many nanoseconds as days.

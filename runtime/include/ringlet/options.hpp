@@ -1,7 +1,8 @@
 #pragma once
 
-#include <ringlet/detail/compiler.hpp>
+#include <ringlet/clock.hpp>
 
+#include <chrono>
 #include <cstdint>
 
 namespace ringlet {
@@ -16,6 +17,19 @@ enum class scheduling : std::uint8_t {
 enum class hand_over : std::uint8_t {
   before_handling,  ///< The ring is watched while the batch is handled.
   after_handling,   ///< One thread works at a time, unless it is backed up or stuck.
+};
+
+/// For the threads that run `blocking` calls.
+struct blocking_options {
+  /// From 1 to 32,768. They are started as calls need them.
+  unsigned max_threads = 256;
+
+  /// How many calls may wait for a thread, from 1 to 2^24. A shutdown still runs those. Further
+  /// tasks wait for room.
+  unsigned queue_limit = 4096;
+
+  /// A thread that has had nothing to do for this long ends.
+  delay idle_timeout = std::chrono::seconds(10);
 };
 
 struct runtime_options {
@@ -44,6 +58,8 @@ struct runtime_options {
 
   /// False: use nothing that Linux 6.1 lacks, and no `membarrier`, even where they are available.
   bool optional_kernel_features = true;
+
+  blocking_options blocking{};
 };
 
 }  // namespace ringlet

@@ -150,12 +150,17 @@ template <class T>
 using fallible = std::conditional_t<is_result<T>, T, result<T>>;
 
 template <class T>
-fallible<T> take_fallible(slot<T>& from) {
+fallible<T> make_fallible(non_void<T>&& value) {
   if constexpr (is_result<T>) {
-    return from.take();
+    return std::move(value);
   } else {
-    return result<T>(std::in_place, take_non_void(from));
+    return result<T>(std::in_place, std::move(value));
   }
+}
+
+template <class T>
+fallible<T> take_fallible(slot<T>& from) {
+  return make_fallible<T>(take_non_void(from));
 }
 
 }  // namespace detail

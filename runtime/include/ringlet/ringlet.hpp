@@ -1,11 +1,26 @@
 // All of the runtime.
 #pragma once
 
+#include <ringlet/blocking.hpp>
+#include <ringlet/broadcast.hpp>
+#include <ringlet/channel.hpp>
 #include <ringlet/clock.hpp>
 #include <ringlet/error.hpp>
+#include <ringlet/event.hpp>
+#include <ringlet/from_callback.hpp>
+#include <ringlet/generator.hpp>
+#include <ringlet/interval.hpp>
 #include <ringlet/log.hpp>
+#include <ringlet/metrics.hpp>
+#include <ringlet/mutex.hpp>
+#include <ringlet/oneshot.hpp>
+#include <ringlet/options.hpp>
+#include <ringlet/parallel.hpp>
+#include <ringlet/priority.hpp>
 #include <ringlet/result.hpp>
 #include <ringlet/runtime.hpp>
+#include <ringlet/select.hpp>
+#include <ringlet/semaphore.hpp>
 #include <ringlet/shield.hpp>
 #include <ringlet/signal_set.hpp>
 #include <ringlet/sleep.hpp>
@@ -13,5 +28,9 @@
 #include <ringlet/task.hpp>
 #include <ringlet/task_group.hpp>
 #include <ringlet/timeout.hpp>
+#include <ringlet/watch.hpp>
 #include <ringlet/when_all.hpp>
+#include <ringlet/when_all_range.hpp>
 #include <ringlet/when_any.hpp>
+#include <ringlet/with_priority.hpp>
+#include <ringlet/with_stop_token.hpp>

@@ -29,20 +29,27 @@ class runtime {
   /// its exception. Tasks use `co_await` instead.
   template <runnable Work>
   value_of<Work> block_on(Work work) {
-    return spawn(std::move(work)).get();
+    return spawn(as_task(std::move(work))).get();
   }
 
   /// Starts `work`. Any thread may call it. Throws `std::logic_error` after `shutdown`.
   template <runnable Work>
-  join_handle<value_of<Work>> spawn(Work work) {
-    auto* state = new detail::spawned(as_task(std::move(work)));
+  join_handle<value_of<Work>> spawn(priority rank, Work work) {
+    auto* state = detail::make_spawned(rank, std::move(work));
     state->launch_on(*scheduler_);
     return join_handle(*state);
   }
 
-  /// Cancels every task, waits for them to unwind, and stops the workers. If some are still running
-  /// after `limit`, because they are shielded or never await, it reports how many and returns
-  /// `std::errc::timed_out`. The workers then stay until those tasks end, or the process does.
+  /// The same with the calling task's priority, which is normal on other threads.
+  template <runnable Work>
+  join_handle<value_of<Work>> spawn(Work work) {
+    return spawn(detail::current_rank(), std::move(work));
+  }
+
+  /// Cancels every task, waits for them to unwind and for the blocking pool's queue to drain, and
+  /// stops the threads. If some are still running after `limit`, because they are shielded, never
+  /// await or are in a blocking call, it reports them and returns `std::errc::timed_out`. The
+  /// threads then stay until those tasks end, or the process does.
   result<> shutdown(delay limit);
 
   unsigned threads() const noexcept;

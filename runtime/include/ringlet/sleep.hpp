@@ -4,6 +4,8 @@
 #include <ringlet/detail/operation.hpp>
 #include <ringlet/detail/timer.hpp>
 
+#include <algorithm>
+
 namespace ringlet {
 
 namespace detail {
@@ -11,22 +13,25 @@ namespace detail {
 /// A point in time, or a delay that starts when it is awaited.
 class expiry {
  public:
-  expiry(clock::time_point at) noexcept : ticks_(at.time_since_epoch()) {}
-  expiry(delay after) noexcept : ticks_(after.length()), relative_(true) {}
+  expiry(clock::time_point at) noexcept
+      : ticks_(std::max<clock::rep>(at.time_since_epoch().count(), 0)) {}
+  expiry(delay after) noexcept : ticks_(~after.length().count()) {}
 
   clock::time_point resolve() const noexcept {
-    return relative_ ? delay(ticks_).from_now() : clock::time_point(ticks_);
+    if (ticks_ < 0) return delay(clock::duration(~ticks_)).from_now();
+    return clock::time_point(clock::duration(ticks_));
   }
 
-  bool is_in_the_past() const noexcept { return !relative_ && resolve() <= clock::now(); }
+  bool is_in_the_past() const noexcept { return ticks_ >= 0 && resolve() <= clock::now(); }
 
  private:
-  clock::duration ticks_;
-  bool relative_ = false;
+  clock::rep ticks_;  ///< A delay is stored as its complement, to keep sleeping tasks small.
 };
 
-class [[nodiscard]] sleep_operation final : public operation {
+class [[nodiscard]] sleep_operation : public operation {
  public:
+  static constexpr bool selectable = true;
+
   explicit sleep_operation(expiry until) noexcept : until_(until) {}
   void await_resume() const noexcept {}
 
@@ -45,6 +50,7 @@ class [[nodiscard]] yield_awaiter final : job, public native_awaitable {
   template <std::derived_from<promise_base> Promise>
   bool await_suspend(std::coroutine_handle<Promise> task) noexcept {
     task_ = &task.promise();
+    set_rank(current_rank());
     schedule(*this, *this_thread.self);
     return stay_suspended();
   }

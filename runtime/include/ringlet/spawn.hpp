@@ -95,10 +95,16 @@ class [[nodiscard]] join_handle : public detail::native_awaitable {
 
 /// Starts `work` on the calling task's runtime. Other threads use `runtime::spawn`.
 template <runnable Work>
-join_handle<value_of<Work>> spawn(Work work) {
-  auto* state = new detail::spawned(as_task(std::move(work)));
+join_handle<value_of<Work>> spawn(priority rank, Work work) {
+  auto* state = detail::make_spawned(rank, std::move(work));
   state->launch_here();
   return join_handle(*state);
+}
+
+/// The same with the calling task's priority.
+template <runnable Work>
+join_handle<value_of<Work>> spawn(Work work) {
+  return spawn(detail::current_rank(), std::move(work));
 }
 
 }  // namespace ringlet

@@ -17,25 +17,8 @@ class RINGLET_IN_REGISTER task;
 
 namespace detail {
 
-template <class T>
-struct returning : promise_base {
-  template <std::convertible_to<T> From = T>
-  void return_value(From&& value) {
-    static_cast<slot<T>*>(value_slot())->put(std::forward<From>(value));
-  }
-};
-
-template <>
-struct returning<void> : promise_base {
-  void return_void() const noexcept {}
-};
-
-template <class T>
-struct promise : returning<T> {
-  promise() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero it.
-
-  task<T> get_return_object() noexcept { return task<T>(*this); }
-
+/// The promise of any coroutine that may await the runtime.
+struct awaiting_promise : promise_base {
   template <class Awaitable>
   [[gnu::always_inline]] decltype(auto) await_transform(Awaitable&& source) noexcept {
     if constexpr (requires { source.fork_from(*this); }) {
@@ -47,6 +30,26 @@ struct promise : returning<T> {
       return foreign_awaiter<Awaitable>(std::forward<Awaitable>(source));
     }
   }
+};
+
+template <class T>
+struct returning : awaiting_promise {
+  template <std::convertible_to<T> From = T>
+  void return_value(From&& value) {
+    static_cast<slot<T>*>(value_slot())->put(std::forward<From>(value));
+  }
+};
+
+template <>
+struct returning<void> : awaiting_promise {
+  void return_void() const noexcept {}
+};
+
+template <class T>
+struct promise : returning<T> {
+  promise() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero it.
+
+  task<T> get_return_object() noexcept { return task<T>(*this); }
 };
 
 /// Takes the frame out of `work`. The caller must start it or destroy it.
@@ -74,18 +77,25 @@ class call : public sink, public native_awaitable {
  protected:
   ~call() = default;
 
+  void return_to(promise_base& parent) noexcept { parent_ = &parent; }
+
   /// What `await_suspend` returns.
   [[gnu::always_inline]] bool start(promise_base& parent, promise_base& child) noexcept {
-    parent_ = &parent;
-    if (stack_is_deep()) [[unlikely]] {
-      defer(child);
-      return stay_suspended();
-    }
+    if (stack_is_deep()) [[unlikely]]
+      return start_later(parent, child);
+    return_to(parent);
     child.resume();
     if (this_thread.last_ending == ending::returned) [[likely]]
       return false;
     // After a suspension another thread may have finished the parent: `this` could be gone.
     return this_thread.last_ending == ending::suspended || child_failed();
+  }
+
+  /// The same, but leaves the child to the scheduler.
+  bool start_later(promise_base& parent, promise_base& child) noexcept {
+    return_to(parent);
+    defer(child);
+    return stay_suspended();
   }
 
   void rethrow_if_failed() const {

@@ -2,11 +2,10 @@
 
 #include <ringlet/clock.hpp>
 #include <ringlet/detail/join.hpp>
-#include <ringlet/detail/operation.hpp>
 #include <ringlet/detail/root.hpp>
+#include <ringlet/detail/waiter_list.hpp>
 #include <ringlet/task.hpp>
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -26,6 +25,10 @@ struct group_options {
   /// When the group is cancelled from outside, the body stops at once and the members get this
   /// long to finish by themselves.
   delay grace = clock::duration::zero();
+
+  /// How many members may have started and not finished. The others wait, in order; to hold back
+  /// the task that spawns them as well, let it await `fewer_than`.
+  std::size_t limit = SIZE_MAX;
 };
 
 /// For a number of concurrent tasks that is not known in advance. `with_group` makes one, and does
@@ -34,28 +37,51 @@ struct group_options {
 ///
 /// The body and the members may call these functions, from any worker.
 class task_group : detail::timed_join {
-  class room_operation;
+  /// Waiting takes this lock inside a strand's, so it cannot be `members_lock_`.
+  struct head_count : detail::waiter_list {
+    head_count() noexcept : waiter_list(order::any) {}
+
+    std::size_t members = 0;
+  };
+
+  struct room_request {
+    using state = head_count;
+
+    bool is_possible(const state& now, bool /*first_in_line*/) const noexcept {
+      return now.members < count;
+    }
+    void perform(state& /*unchanged*/) const noexcept {}
+    void outcome(state& /*unchanged*/) const noexcept {}
+
+    std::size_t count;
+  };
 
  public:
   /// Starts `work` as a member. If the group is cancelled, it runs until its first await.
   template <runnable Work>
-  void spawn(Work work) {
+  void spawn(priority rank, Work work) {
     static_assert(std::is_void_v<value_of<Work>>,
                   "a group has nowhere to put a value: let the member store it, or use when_all");
-    add(as_task(std::move(work)));
+    add(rank, as_task(std::move(work)));
+  }
+
+  /// The same with the calling task's priority.
+  template <runnable Work>
+  void spawn(Work work) {
+    spawn(detail::current_rank(), std::move(work));
   }
 
   /// Cancels the members, present and future, but not the body.
   void cancel() noexcept;
 
   /// The members that have not finished.
-  std::size_t size() const noexcept { return size_.load(); }
+  std::size_t size() const noexcept;
 
   /// Waits until there are fewer than `count` members. Cancelling it unwinds the task at once.
-  room_operation fewer_than(std::size_t count) noexcept { return {*this, count}; }
+  auto fewer_than(std::size_t count) noexcept { return detail::queued<room_request>(size_, count); }
 
  protected:
-  explicit task_group(group_options options) noexcept : timed_join(1), options_(options) {}
+  explicit task_group(group_options options);
   ~task_group() = default;
 
   template <class T>
@@ -73,24 +99,9 @@ class task_group : detail::timed_join {
  private:
   class member;
 
-  class [[nodiscard]] room_operation final : public detail::operation,
-                                             public detail::list_node<room_operation> {
-   public:
-    room_operation(task_group& group, std::size_t count) noexcept : group_(&group), count_(count) {}
-    void await_resume() const noexcept {}
-
-   private:
-    friend task_group;
-    status advance(bool cancelled) noexcept override;
-    void interrupt() noexcept override;
-
-    task_group* group_;
-    std::size_t count_;
-  };
-
-  void add(task<> work);
+  void add(priority rank, task<> work);
+  void launch(detail::job& admitted) noexcept;
   detail::step remove(member& ended, detail::ending how) noexcept;
-  void wake_room_waiters() noexcept;
 
   void cancel_children() noexcept final;
   void on_parent_cancelled() noexcept final;
@@ -99,18 +110,15 @@ class task_group : detail::timed_join {
 
   detail::strand body_;
   detail::worker* home_ = nullptr;
-  std::atomic<std::size_t> size_{0};
+  mutable head_count size_;
 
   // Cancelling takes a member's strand lock inside this lock.
-  detail::spin_lock members_lock_;
+  detail::biased_lock members_lock_;
   detail::intrusive_list<detail::root> members_;
+  detail::job_list over_limit_;
+  std::size_t started_ = 0;
   bool cancelled_ = false;
   bool member_was_cancelled_ = false;
-
-  // Waiting for room takes this lock inside a strand lock, so it cannot be the same one.
-  detail::spin_lock room_lock_;
-  detail::intrusive_list<room_operation> room_waiters_;
-  std::atomic<bool> has_room_waiters_{false};
 };
 
 namespace detail {
@@ -148,7 +156,8 @@ class [[nodiscard]] group_awaiter final : public task_group, public native_await
 }  // namespace detail
 
 /// Runs the coroutine `body(group)`, waits for the group's members, and yields the body's value.
-/// Cancelling it cancels the body and the members, and waits for them.
+/// Cancelling it cancels the body and the members, and waits for them. Throws
+/// `std::invalid_argument` if the limit is zero.
 template <std::invocable<task_group&> Body>
 detail::group_awaiter<Body> with_group(group_options options, Body body) {
   return {options, std::move(body)};

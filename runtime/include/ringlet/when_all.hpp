@@ -146,8 +146,7 @@ class all_awaiter final : public pack_join<T...> {
 
   [[gnu::noinline, gnu::cold]] static void start_slowly(in_frame<all_awaiter> self,
                                                         const child_array& children) noexcept {
-    if (self.task().runs_in().is_cancelled() || stack_is_deep() ||
-        !renew_forks(std::max(count - 1, 1))) {
+    if (!may_fork(self.task(), count)) {
       self->defer_all(children, self.task());
     } else {
       push_siblings(children);

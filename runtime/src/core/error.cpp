@@ -20,6 +20,16 @@ class category final : public std::error_category {
         return "Not a numeric IPv4 or IPv6 address";
       case errc::blocking_close:
         return "Lingering would block a worker: shut down sending and read to the end instead";
+      case errc::channel_closed:
+        return "The channel is closed";
+      case errc::channel_full:
+        return "The channel is full";
+      case errc::channel_empty:
+        return "The channel is empty";
+      case errc::lagged:
+        return "The receiver fell behind, and missed items";
+      case errc::pool_full:
+        return "The blocking pool's queue is full";
     }
     return "Unknown error";
   }

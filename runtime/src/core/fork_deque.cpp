@@ -29,9 +29,9 @@ promise_base* fork_deque::pop() noexcept {
   return child ? child : finish_reclaim();
 }
 
-promise_base* fork_deque::steal() noexcept {
+fork_deque::stolen fork_deque::steal() noexcept {
   const spin_guard guard(lock_);
-  if (looks_empty()) return nullptr;
+  if (looks_empty()) return {};
   if (!is_contended()) {
     floor_.store(contended, relaxed);
     process_barrier();
@@ -39,9 +39,10 @@ promise_base* fork_deque::steal() noexcept {
   pops_since_steal_ = 0;
   const index top = top_.load(relaxed);
   // Acquires the child that a push published.
-  if (top >= bottom_in(cursor_.load(std::memory_order_acquire))) return nullptr;
-  top_.store(top + 1, relaxed);
-  return slots_[top];
+  if (top >= bottom_in(cursor_.load(std::memory_order_acquire))) return {};
+  const stolen child{slots_[top], rank()};
+  top_.store(top + 1, std::memory_order_release);  // Only now may the owner change the priority.
+  return child;
 }
 
 void fork_deque::reserve(index pushes) noexcept {
@@ -49,7 +50,7 @@ void fork_deque::reserve(index pushes) noexcept {
   const spin_guard guard(lock_);
   const index size = bottom() - top_.load(relaxed);
   const index capacity = std::max(64, 2 * (size + pushes));
-  auto** slots = new promise_base*[capacity];  // NOLINT(bugprone-unhandled-exception-at-new)
+  auto** slots = new promise_base*[capacity];
   std::copy_n(slots_ + top_.load(relaxed), size, slots);
   release(install({.slots = slots, .capacity = capacity, .top = 0, .bottom = size}));
 }

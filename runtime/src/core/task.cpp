@@ -1,5 +1,6 @@
 #include <ringlet/task.hpp>
 
+#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -33,6 +34,15 @@ void promise_base::keep_exception(const strand& runs_in) noexcept {
 }
 
 std::exception_ptr take_exception() noexcept { return std::exchange(escaped, nullptr); }
+
+std::exception_ptr* take_boxed_exception() noexcept {
+  return new std::exception_ptr(take_exception());
+}
+
+void rethrow(std::exception_ptr* boxed) {
+  const std::unique_ptr<std::exception_ptr> owned(boxed);
+  std::rethrow_exception(*owned);
+}
 
 void drive(step next) noexcept {
   while (next.task) {

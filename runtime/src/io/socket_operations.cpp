@@ -56,6 +56,7 @@ operation::status inbox_operation::wait_for_bytes() noexcept {
 operation::status receive_operation::attempt(bool cancelled) noexcept {
   socket_->receive_if_starved();
   if (!socket_->received.empty()) {
+    if (!claim()) return status::withdrawn;
     received_ = socket_->received.pop();
     return status::done;
   }
@@ -67,12 +68,13 @@ operation::status receive_operation::attempt(bool cancelled) noexcept {
 operation::status read_operation::attempt(bool cancelled) noexcept {
   filled_ += socket_->received.read(into_.subspan(filled_));
   const auto satisfied = [this] { return filled_ == into_.size() || (filled_ > 0 && !exact_); };
-  if (satisfied()) return status::done;
+  const auto deliver = [this] { return claim() ? status::done : give_up(status::withdrawn); };
+  if (satisfied()) return deliver();
   if (cancelled) return give_up(status::withdrawn);
 
   if (const std::size_t count = socket_->try_read_directly(into_.subspan(filled_))) {
     filled_ += count;
-    if (satisfied()) return status::done;
+    if (satisfied()) return deliver();
     wake();  // Others get a turn before the next piece.
     return status::waiting;
   }
@@ -166,9 +168,12 @@ operation::status accepting::attempt(bool cancelled) noexcept {
   if (number >= 0) {
     socket_->likely_ready = more_to_read();
   } else if (cancelled) {
+    socket_->likely_ready = true;  // Or a run of short waits might never see a connection.
     return status::withdrawn;
   } else if (socket_->closed) {
     return finish(closed_here);
+  } else if (socket_->unclaimed >= 0) {
+    number = std::exchange(socket_->unclaimed, -1);
   } else if (socket_->likely_ready) {
     number = socket_->machine.accept(socket_->descriptor);
   }
@@ -178,7 +183,10 @@ operation::status accepting::attempt(bool cancelled) noexcept {
         {.kind = request_kind::accept, .descriptor = socket_->descriptor, .likely_ready = false});
   }
   if (number < 0) return finish(-number);
-  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
+  if (!claim()) {
+    socket_->unclaimed = number;
+    return status::withdrawn;
+  }
   accepted_ = new socket_state(socket_->machine, number);
   accepted_->needs_host = true;
   this_thread.self->spinning().met_stranger();

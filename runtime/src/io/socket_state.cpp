@@ -25,7 +25,9 @@ void socket_state::unlock_and_settle() noexcept {
   const bool destroy = !has_handle;
   host& owner = machine;
   const int number = descriptor;
+  const int never_taken = std::exchange(unclaimed, -1);
   lock.unlock();
+  if (never_taken >= 0) owner.close(never_taken);
   if (release) owner.close(number);
   if (destroy) delete this;
 }

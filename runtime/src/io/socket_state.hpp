@@ -54,6 +54,7 @@ class socket_state final : io_target, public allocated_like_frames, immovable {
   bool likely_ready = true;  ///< The kernel may hold bytes, or connections, for it.
   host& machine;
   const int descriptor;
+  int unclaimed = -1;  ///< A connection that was accepted for a `select` that another branch won.
 
   /// Why no more bytes will come after those in the inbox: zero for the end of the stream.
   std::optional<int> end;

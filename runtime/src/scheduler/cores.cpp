@@ -1,9 +1,6 @@
 #include "scheduler/cores.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <fstream>
 #include <string>
@@ -28,15 +25,31 @@ std::optional<unsigned> quota_of(const fs::path& group) {
 
 }  // namespace
 
-std::vector<unsigned> allowed_cores() {
-  std::array<cpu_set_t, 8> mask{};  // Linux supports 8,192 cores at most.
-  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0)
+core_mask core_mask::of_this_thread() {
+  core_mask mask;
+  if (sched_getaffinity(0, sizeof mask.bits_, mask.bits_.data()) != 0)
     throw std::system_error(errno, std::system_category(), "cannot read the affinity mask");
-  std::vector<unsigned> cores;
-  for (unsigned core = 0; core < 8 * sizeof mask; ++core)
-    if (CPU_ISSET_S(core, sizeof mask, mask.data())) cores.push_back(core);
-  return cores;
+  return mask;
 }
+
+core_mask core_mask::only(unsigned core) noexcept {
+  core_mask mask;
+  CPU_SET_S(core, sizeof mask.bits_, mask.bits_.data());
+  return mask;
+}
+
+std::vector<unsigned> core_mask::cores() const {
+  std::vector<unsigned> found;
+  for (unsigned core = 0; core < 8 * sizeof bits_; ++core)
+    if (CPU_ISSET_S(core, sizeof bits_, bits_.data())) found.push_back(core);
+  return found;
+}
+
+std::error_code core_mask::apply_to(pthread_t thread) const noexcept {
+  return {pthread_setaffinity_np(thread, sizeof bits_, bits_.data()), std::system_category()};
+}
+
+std::vector<unsigned> allowed_cores() { return core_mask::of_this_thread().cores(); }
 
 std::optional<unsigned> core_quota(const fs::path& root) {
   std::optional<unsigned> lowest;

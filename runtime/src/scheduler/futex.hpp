@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 
 namespace ringlet::detail {
 
@@ -14,6 +15,13 @@ template <class Word>
 void futex_wait(std::atomic<Word>& word, Word expected) noexcept {
   static_assert(sizeof word == sizeof(int));
   syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, static_cast<int>(expected), nullptr);
+}
+
+template <class Word>
+void futex_wait(std::atomic<Word>& word, Word expected, std::chrono::nanoseconds limit) noexcept {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(limit);
+  const timespec timeout{.tv_sec = seconds.count(), .tv_nsec = (limit - seconds).count()};
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, static_cast<int>(expected), &timeout);
 }
 
 template <class Word>

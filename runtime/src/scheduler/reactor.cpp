@@ -6,6 +6,7 @@ namespace ringlet::detail {
 
 void timer::arm(job& when_due) noexcept {
   due = &when_due;
+  due->set_rank(current_rank());
   owner_ = &this_thread.self->home();
   owner_->add_timer(*this);
 }
@@ -21,7 +22,7 @@ void reactor::cancel(request_kind what, io_target& target) noexcept {
 
 void reactor::add_timer(timer& added) noexcept {
   {
-    const spin_guard guard(timers_lock_);
+    const biased_guard guard(timers_lock_);
     timers_.add(added);
     if (added.deadline >= next_deadline_.load(std::memory_order_relaxed)) return;
     next_deadline_ = added.deadline;
@@ -31,7 +32,7 @@ void reactor::add_timer(timer& added) noexcept {
 }
 
 bool reactor::remove_timer(timer& removed) noexcept {
-  const spin_guard guard(timers_lock_);
+  const biased_guard guard(timers_lock_);
   if (!removed.is_linked()) return false;
   timers_.remove(removed);
   return true;
@@ -52,7 +53,7 @@ clock::duration reactor::begin_sleep(clock::time_point now) noexcept {
 job_list reactor::expire_timers(clock::time_point now) noexcept {
   leader_sleeps_.store(false, std::memory_order_relaxed);
   if (now < next_deadline()) return {};
-  const spin_guard guard(timers_lock_);
+  const biased_guard guard(timers_lock_);
   const job_list due = timers_.expire(now);
   next_deadline_ = timers_.next_deadline();
   return due;

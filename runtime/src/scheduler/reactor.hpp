@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ringlet/detail/biased_lock.hpp>
+
 #include "driver/driver.hpp"
 #include "scheduler/leadership.hpp"
 #include "scheduler/timer_wheel.hpp"
@@ -41,7 +43,7 @@ class alignas(64) reactor : immovable {
   std::unique_ptr<driver> ring_;
   leadership lead_;
 
-  spin_lock timers_lock_;
+  biased_lock timers_lock_;
 
   /// No later than the wheel's. It is not raised when a timer is removed, so a run of timeouts that
   /// never fire disturbs a sleeping leader only once.

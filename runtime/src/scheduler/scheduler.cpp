@@ -6,17 +6,14 @@
 #include <fmt/format.h>
 #include <pthread.h>
 
-#include <array>
 #include <system_error>
 
 namespace ringlet::detail {
 namespace {
 
 void pin_to(std::thread& thread, unsigned core) {
-  std::array<cpu_set_t, 8> mask{};
-  CPU_SET_S(core, sizeof mask, mask.data());
-  if (const int error = pthread_setaffinity_np(thread.native_handle(), sizeof mask, mask.data()))
-    throw std::system_error(error, std::system_category(), "cannot pin a worker to its core");
+  if (const std::error_code error = core_mask::only(core).apply_to(thread.native_handle()))
+    throw std::system_error(error, "cannot pin a worker to its core");
 }
 
 }  // namespace

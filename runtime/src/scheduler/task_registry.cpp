@@ -19,37 +19,37 @@ std::size_t straggler_count::wait_for_none(clock::duration limit) noexcept {
   return count_;
 }
 
-void task_registry::add(root& task) noexcept {
-  const spin_guard guard(lock_);
-  tasks_.push_back(task);
-  if (!stragglers_) [[likely]]
-    return;
-  stragglers_->add(1);
-  task.cancel();
+void task_registry::expect_task() noexcept {
+  const biased_guard guard(lock_);
+  ++balance_;
+  if (stragglers_) stragglers_->add(1);
 }
 
-bool task_registry::add_unless_closed(root& task) noexcept {
-  const spin_guard guard(lock_);
+bool task_registry::expect_task_unless_closed() noexcept {
+  const biased_guard guard(lock_);
   if (stragglers_) return false;
-  tasks_.push_back(task);
+  ++balance_;
   return true;
 }
 
+void task_registry::add(root& task) noexcept {
+  const biased_guard guard(lock_);
+  tasks_.push_back(task);
+  if (stragglers_) task.cancel();
+}
+
 void task_registry::remove(root& task) noexcept {
-  const spin_guard guard(lock_);
+  const biased_guard guard(lock_);
   tasks_.remove(task);
+  --balance_;
   if (stragglers_) stragglers_->add(-1);
 }
 
 void task_registry::close(straggler_count& stragglers) noexcept {
-  const spin_guard guard(lock_);
+  const biased_guard guard(lock_);
   stragglers_ = &stragglers;
-  std::ptrdiff_t count = 0;
-  tasks_.for_each([&](root& task) {
-    task.cancel();
-    ++count;
-  });
-  stragglers.add(count);
+  stragglers.add(balance_);
+  tasks_.for_each([](root& task) { task.cancel(); });
 }
 
 }  // namespace ringlet::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ringlet/clock.hpp>
+#include <ringlet/detail/biased_lock.hpp>
 #include <ringlet/detail/root.hpp>
 
 #include <condition_variable>
@@ -14,30 +15,34 @@ class straggler_count {
  public:
   void add(std::ptrdiff_t change) noexcept;
 
-  /// Returns how many are left.
+  /// Returns how many are left. Every registry must have been closed.
   std::size_t wait_for_none(clock::duration limit) noexcept;
 
  private:
   std::mutex mutex_;
   std::condition_variable none_left_;
-  std::size_t count_ = 0;
+  std::ptrdiff_t count_ = 0;
 };
 
-/// The spawned tasks that began on one worker, so that a shutdown can find them. Any thread may
-/// call any function.
+/// One worker's share of the spawned tasks, so that a shutdown can find them. A task is counted
+/// where it is spawned and listed where it starts, so a task that is stolen in between disturbs no
+/// other worker's registry. Any thread may call any function.
 class task_registry {
  public:
+  void expect_task() noexcept;
+  bool expect_task_unless_closed() noexcept;
+
   /// After `close`, the task is cancelled at once.
   void add(root& task) noexcept;
-  bool add_unless_closed(root& task) noexcept;
   void remove(root& task) noexcept;
 
   /// Cancels every task, and from now on counts them in `stragglers`.
   void close(straggler_count& stragglers) noexcept;
 
  private:
-  spin_lock lock_;
+  biased_lock lock_;
   intrusive_list<root> tasks_;
+  std::ptrdiff_t balance_ = 0;  ///< Expected less removed. Only the sum over all workers counts.
   straggler_count* stragglers_ = nullptr;
 };
 

@@ -1,6 +1,7 @@
 #include "scheduler/thief.hpp"
 
 #include "core/backoff.hpp"
+#include "core/process_barrier.hpp"
 #include "scheduler/scheduler.hpp"
 #include "scheduler/worker.hpp"
 
@@ -13,23 +14,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A child that ran for less than this was cheaper to leave.
-constexpr clock::duration worthwhile = 400ns;
-
 constexpr clock::duration shortest_rest = 10us;
 constexpr clock::duration longest_rest = 1ms;
 
 /// The victim waits while the thief walks its queue.
 constexpr std::size_t most_jobs_at_once = 64;
-
-/// A barrier takes about 4 µs from every running thread, so they are rationed across the process.
-bool may_use_barrier() {
-  constexpr clock::duration gap = 25us;
-  static std::atomic<clock::time_point> next_allowed;
-  const clock::time_point now = clock::now();
-  clock::time_point allowed = next_allowed.load(std::memory_order_relaxed);
-  return now >= allowed && next_allowed.compare_exchange_strong(allowed, now + gap);
-}
 
 }  // namespace
 
@@ -53,7 +42,7 @@ thief::loot thief::steal() noexcept {
     if (taken.empty()) taken.child = steal_child(victim);
     if (taken.empty() && is_backed_up(victim))
       taken.woken =
-          victim.ready_.take(std::min(victim.ready_.size_hint() / 2 + 1, most_jobs_at_once));
+          victim.ready_.take(std::min((victim.ready_.size_hint() / 2) + 1, most_jobs_at_once));
     if (!taken.empty()) return taken;
   }
   return {};
@@ -67,13 +56,13 @@ thief::loot thief::take_all(worker& stuck) noexcept {
           .child = steal_child(stuck)};
 }
 
-promise_base* thief::steal_child(worker& victim) noexcept {
+fork_deque::stolen thief::steal_child(worker& victim) noexcept {
   fork_deque* forks = victim.forks_.load(std::memory_order_acquire);
   while (forks && !forks->looks_empty()) {
-    if (forks->is_contended() || may_use_barrier()) return forks->steal();
+    if (forks->is_contended() || reserve_process_barrier()) return forks->steal();
     relax();
   }
-  return nullptr;
+  return {};
 }
 
 bool thief::is_backed_up(const worker& victim) noexcept {
@@ -100,7 +89,7 @@ void thief::came_in_vain(clock::time_point now) noexcept {
 }
 
 void thief::judge(const loot& taken, clock::time_point began, clock::time_point ended) noexcept {
-  if (taken.child && ended - began < worthwhile) {
+  if (taken.child.task && ended - began < worthwhile) {
     came_in_vain(ended);
   } else {
     rest_ = {};

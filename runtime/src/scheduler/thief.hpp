@@ -11,12 +11,15 @@ namespace ringlet::detail {
 /// moving a task costs microseconds, and separates it from the tasks that it talks to.
 class thief {
  public:
+  /// Work that takes less than this was cheaper to leave.
+  static constexpr clock::duration worthwhile = std::chrono::nanoseconds(400);
+
   struct loot {
-    bool empty() const noexcept { return woken.size + paused.size == 0 && !child; }
+    bool empty() const noexcept { return woken.empty() && paused.empty() && !child.task; }
 
     job_list woken{};
     job_list paused{};
-    promise_base* child = nullptr;
+    fork_deque::stolen child{};
   };
 
   explicit thief(worker& self) noexcept : self_(self) {}
@@ -37,7 +40,7 @@ class thief {
 
  private:
   static bool is_backed_up(const worker& victim) noexcept;
-  static promise_base* steal_child(worker& victim) noexcept;
+  static fork_deque::stolen steal_child(worker& victim) noexcept;
 
   worker& self_;
   unsigned last_victim_ = 0;

@@ -2,8 +2,6 @@
 
 #include <ringlet/detail/timer.hpp>
 
-#include "scheduler/job_queue.hpp"
-
 #include <array>
 #include <cstdint>
 #include <optional>

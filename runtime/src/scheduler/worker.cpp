@@ -2,6 +2,7 @@
 
 #include "scheduler/scheduler.hpp"
 
+#include <compare>
 #include <thread>
 
 namespace ringlet::detail {
@@ -12,6 +13,9 @@ constexpr clock::duration time_slice = std::chrono::microseconds(250);
 /// How much of a worker's stack nested task starts may use. The rest is for the tasks themselves.
 constexpr std::uintptr_t nesting_allowance = std::uintptr_t{128} * 1024;
 
+/// Of woken tasks and paused turns, those that are outranked get one slice in so many.
+constexpr unsigned unequal_batches_per_exception = 8;
+
 /// A paused turn starts its oldest child after one slice for every so many that wait.
 constexpr int children_per_slice_of_waiting = 16;
 
@@ -21,7 +25,9 @@ constexpr int children_per_slice_of_waiting = 16;
 class worker::paused_turn final : public job, public allocated_like_frames {
  public:
   explicit paused_turn(int slices) noexcept
-      : children_(this_thread.forks.exchange({})), slices_(slices) {}
+      : children_(this_thread.forks.exchange({})), slices_(slices) {
+    set_rank(current_rank());
+  }
 
   void run() noexcept override {
     fork_deque::release(this_thread.forks.exchange(children_));
@@ -48,7 +54,11 @@ void schedule(job& woken, worker& home) noexcept {
 }
 
 bool should_yield() noexcept { return this_thread.self->should_yield(); }
-bool renew_forks(int pushes) noexcept { return this_thread.self->renew_forks(pushes); }
+
+bool may_fork(const promise_base& parent, std::size_t children) noexcept {
+  return !parent.runs_in().is_cancelled() && !stack_is_deep() &&
+         this_thread.self->renew_forks(std::max(static_cast<int>(children) - 1, 1));
+}
 
 worker::worker(scheduler& owner, unsigned index, reactor& home) noexcept
     : scheduler_(owner),
@@ -62,7 +72,11 @@ void worker::run() noexcept {
   this_thread.self = this;
   this_thread.stack_floor = stack_position() - nesting_allowance;
   this_thread.frames.open();
-  if (!scheduler_.has_process_barrier()) this_thread.forks.always_lock();
+  if (scheduler_.has_process_barrier()) {
+    biased_lock::admit_this_thread();
+  } else {
+    this_thread.forks.always_lock();
+  }
   forks_.store(&this_thread.forks, std::memory_order_release);
 
   while (!scheduler_.is_stopping()) {
@@ -77,20 +91,32 @@ void worker::run() noexcept {
   }
 
   fork_deque::release(this_thread.forks.exchange({}));
+  biased_lock::dismiss_this_thread();
   this_thread.frames.close();
   this_thread.self = nullptr;
 }
 
 void worker::run_batch() noexcept {
   steps_since_ = last_seen();
-  batch_end_ = steps_since_ + time_slice;
+  std::strong_ordering woken_rank = std::strong_ordering::equal;
+  if (paused_.size_hint() > 0 && ready_.size_hint() > 0) {
+    woken_rank = ready_.top_rank() <=> paused_.top_rank();
+    if (std::is_neq(woken_rank) && ++unequal_batches_ % unequal_batches_per_exception == 0)
+      woken_rank = std::strong_ordering::equal;
+  }
+  if (std::is_gteq(woken_rank)) run_woken();
+  if (std::is_gt(woken_rank)) return;
+  if (job* paused = paused_.pop()) run_turn(*paused);
+}
+
+void worker::run_woken() noexcept {
+  const clock::time_point batch_end = last_seen() + time_slice;
   while (job* next = ready_.pop()) {
     run_turn(*next);
     spend_step();
-    if (last_seen() >= batch_end_) break;
+    if (last_seen() >= batch_end) break;
   }
   check_pace();
-  if (job* paused = paused_.pop()) run_turn(*paused);
 }
 
 void worker::run_turn(job& first) noexcept {
@@ -98,20 +124,20 @@ void worker::run_turn(job& first) noexcept {
   turn_end_ = last_seen() + time_slice;
   turn_has_forked_ = false;
   turn_slices_ = 0;
+  this_thread.forks.set_rank(first.rank());
   first.run();
   if (!this_thread.forks.looks_empty()) run_forks();
 }
 
 void worker::run_forks() noexcept {
   fork_deque& forks = this_thread.forks;
-  while (last_seen() < turn_end_) {
+  while (!turn_is_over()) {
     promise_base* child = forks.pop();
     if (!child) return;
     if (!forks.looks_empty()) scheduler_.offer_work(last_seen());
     drive({child});
     spend_step();
   }
-  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
   if (!forks.looks_empty()) paused_.push(*new paused_turn(turn_slices_ + 1));
 }
 
@@ -134,24 +160,27 @@ bool worker::renew_forks(int pushes) noexcept {
 
 bool worker::should_yield() noexcept {
   spend_step();
-  return last_seen() >= turn_end_;
+  return turn_is_over();
 }
 
 void worker::spend_step() noexcept {
-  if (--steps_left_ <= 0) [[unlikely]]
+  if (--this_thread.steps_left <= 0) [[unlikely]]
     check_pace();
 }
 
 void worker::check_pace() noexcept {
-  const int taken = step_stride_.steps() - steps_left_;
+  const int taken = step_stride_.steps() - this_thread.steps_left;
   if (taken == 0) return;
   const clock::time_point now = read_clock();
   const clock::duration elapsed = now - std::exchange(steps_since_, now);
   step_stride_.adapt(taken, elapsed);
-  steps_left_ = step_stride_.steps();
+  this_thread.steps_left = step_stride_.steps();
 
   const auto waiting = static_cast<clock::rep>(ready_.size_hint());
-  if (waiting * (elapsed / taken) > backed_up_after) scheduler_.offer_work(now);
+  const clock::duration step = elapsed / taken;
+  // Tasks that work between their awaits, like the stages of a pipeline, gain from being apart.
+  const bool long_turn = step > thief::worthwhile && now > turn_end_ - time_slice + backed_up_after;
+  if (waiting * step > backed_up_after || (waiting > 0 && long_turn)) scheduler_.offer_work(now);
 }
 
 clock::time_point worker::read_clock() noexcept {

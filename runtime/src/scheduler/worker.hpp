@@ -1,18 +1,19 @@
 #pragma once
 
 #include <ringlet/detail/scheduling.hpp>
+#include <ringlet/detail/stride.hpp>
 #include <ringlet/metrics.hpp>
 
 #include "scheduler/job_queue.hpp"
 #include "scheduler/parker.hpp"
 #include "scheduler/reactor.hpp"
 #include "scheduler/spin_policy.hpp"
-#include "scheduler/stride.hpp"
 #include "scheduler/task_registry.hpp"
 #include "scheduler/thief.hpp"
 
 #include <atomic>
 #include <cstdint>
+#include <random>
 
 namespace ringlet::detail {
 
@@ -33,7 +34,7 @@ class counter {
 ///
 /// A job and the children that it forks make a turn. Children that are left when the turn's slice
 /// is over leave the deque together, as one paused job, so the deque is empty between turns and no
-/// tree can bury another.
+/// tree can bury another. All tasks of a turn have the same priority.
 ///
 /// `worker.cpp` runs jobs, `worker_idle.cpp` finds them.
 class alignas(64) worker : immovable {
@@ -56,6 +57,10 @@ class alignas(64) worker : immovable {
 
   bool should_yield() noexcept;
   bool renew_forks(int pushes) noexcept;
+  clock::time_point read_clock() noexcept;
+  bool turn_is_over() const noexcept { return last_seen() >= turn_end_; }
+
+  std::size_t random_below(std::size_t bound) noexcept { return random_() % bound; }
 
   spin_policy& spinning() noexcept { return spin_; }
 
@@ -101,9 +106,9 @@ class alignas(64) worker : immovable {
   void run_batch() noexcept;
   void run_turn(job& first) noexcept;
   void run_forks() noexcept;
+  void run_woken() noexcept;
   void spend_step() noexcept;
   void check_pace() noexcept;
-  clock::time_point read_clock() noexcept;
 
   bool has_jobs() const noexcept { return ready_.size_hint() + paused_.size_hint() > 0; }
   void poll(reactor& source) noexcept;
@@ -123,15 +128,15 @@ class alignas(64) worker : immovable {
   // Its own.
   stride step_stride_{64};
   stride fork_stride_{1024};
-  int steps_left_ = 1;
   clock::time_point steps_since_;
   clock::time_point forks_since_;
-  clock::time_point batch_end_;
   clock::time_point turn_end_;
   bool turn_has_forked_ = false;
   int turn_slices_ = 0;  ///< Since the turn last started its oldest child.
   bool owes_hand_over_ = false;
+  unsigned unequal_batches_ = 0;
   unsigned hosts_chosen_ = 0;
+  std::minstd_rand random_;
   spin_policy spin_;
   thief thief_;
 

@@ -10,7 +10,9 @@ namespace {
 
 class stolen_child final : public job {
  public:
-  explicit stolen_child(promise_base& child) noexcept : child_(child) {}
+  explicit stolen_child(fork_deque::stolen child) noexcept : child_(*child.task) {
+    set_rank(child.rank);
+  }
   void run() noexcept override { drive({&child_}); }
 
  private:
@@ -30,8 +32,8 @@ void worker::poll(reactor& source) noexcept {
 bool worker::collect(reactor& source) noexcept {
   const std::size_t completions = source.ring().collect();
   const job_list due = source.expire_timers(last_seen());
-  if (due.size > 0) ready_.append(due);
-  if (completions + due.size == 0) return false;
+  ready_.append(due);
+  if (completions + due.size() == 0) return false;
   if (&source == &home_) turns_as_leader_.bump();
   return true;
 }
@@ -84,8 +86,8 @@ void worker::run_loot(const thief::loot& taken) noexcept {
   paused_.append(taken.paused);
   // Where there was work for one thief there may be work for the next.
   scheduler_.offer_work(last_seen());
-  if (taken.child) {
-    stolen_child first(*taken.child);
+  if (taken.child.task) {
+    stolen_child first(taken.child);
     run_turn(first);
   }
 }

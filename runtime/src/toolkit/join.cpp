@@ -25,15 +25,10 @@ void join::on_child_ended(ending how) noexcept {
 
 void join::keep_exception() noexcept {
   if (raise(threw)) {
-    exception_ = new std::exception_ptr(take_exception());
+    exception_ = take_boxed_exception();
   } else {
     report("a task threw after its sibling had", take_exception());
   }
-}
-
-void join::rethrow(std::exception_ptr* kept) {
-  const std::unique_ptr<std::exception_ptr> owned(kept);
-  std::rethrow_exception(*owned);
 }
 
 void join::stop_children() noexcept {
@@ -47,7 +42,12 @@ step join::drop_holds(std::uint32_t count) noexcept {
   return conclude();
 }
 
-step join::conclude() noexcept { return {relay_.parent, !has(threw) && parent_unwinds()}; }
+step join::conclude() noexcept {
+  if (relay_.rank() == current_rank()) [[likely]]
+    return {relay_.parent, !has(threw) && parent_unwinds()};
+  schedule(relay_, *relay_.home);
+  return {};
+}
 
 void join::left_inline(std::uint16_t ended) noexcept {
   this_thread.last_ending = ending::suspended;
@@ -99,8 +99,12 @@ void join::relay::interrupt() noexcept {
 }
 
 void join::relay::run() noexcept {
-  owner->on_parent_cancelled();
-  drive(owner->drop_holds(1));
+  if (owner->holds_.load(std::memory_order_relaxed) == 0) {
+    drive(owner->join::conclude());
+  } else {
+    owner->on_parent_cancelled();
+    drive(owner->drop_holds(1));
+  }
 }
 
 void timed_join::cancel_children_at(clock::time_point deadline) noexcept {

@@ -5,11 +5,16 @@
 
 namespace ringlet::detail {
 
-bool operation::begin(promise_base& task) noexcept {
+void operation::attach(promise_base& task) noexcept {
   if (task_) [[unlikely]]
     misuse("an operation was awaited twice: call its function again for a new one");
   task_ = &task;
   home_ = this_thread.self;
+  set_rank(current_rank());
+}
+
+bool operation::begin(promise_base& task) noexcept {
+  attach(task);
   status now = status::withdrawn;
   {
     strand::guard runs_in(task.runs_in());

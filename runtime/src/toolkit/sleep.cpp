@@ -4,7 +4,7 @@ namespace ringlet::detail {
 
 operation::status sleep_operation::advance(bool cancelled) noexcept {
   if (cancelled) return status::withdrawn;
-  if (timer_.was_armed()) return status::done;
+  if (timer_.was_armed() || until_.is_in_the_past()) return status::done;
   timer_.deadline = until_.resolve();
   timer_.arm(*this);
   return status::waiting;

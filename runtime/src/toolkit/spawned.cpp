@@ -3,44 +3,29 @@
 
 #include "scheduler/scheduler.hpp"
 #include "scheduler/worker.hpp"
+#include "toolkit/blocked_thread.hpp"
 
-#include <condition_variable>
-#include <mutex>
 #include <stdexcept>
 
 namespace ringlet::detail {
 namespace {
 
-class blocked_thread final : public joiner {
- public:
-  void wait() {
-    std::unique_lock guard(mutex_);
-    changed_.wait(guard, [this] { return finished_; });
-  }
-
-  void task_finished() noexcept override {
-    const std::lock_guard guard(mutex_);  // Keeps this object alive through the notification.
-    finished_ = true;
-    changed_.notify_one();
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool finished_ = false;
+struct joining_thread final : joiner, blocked_thread {
+  void task_finished() noexcept override { release(); }
 };
 
 }  // namespace
 
 spawned_base::~spawned_base() {
-  if (exception_) report("a task threw, and nobody awaited it", exception_);
+  if (!exception_) return;
+  report("a task threw, and nobody awaited it", *exception_);
+  delete exception_;
 }
 
 void spawned_base::launch_here() noexcept {
   worker* here = this_thread.self;
   if (!here) misuse("ringlet::spawn was called outside a task: use runtime::spawn");
-  registry_ = &here->tasks();
-  registry_->add(*this);
+  here->tasks().expect_task();
   here->start(*this);
 }
 
@@ -50,19 +35,26 @@ void spawned_base::launch_on(scheduler& target) {
     return;
   }
   worker& chosen = target.next_worker();
-  registry_ = &chosen.tasks();
-  if (!registry_->add_unless_closed(*this)) {
+  if (!chosen.tasks().expect_task_unless_closed()) {
     task_->destroy();
+    exception_ = nullptr;
     delete this;
     throw std::logic_error("the runtime has been shut down, and takes no more tasks");
   }
   chosen.post(*this);
 }
 
+void spawned_base::run() noexcept {
+  promise_base* task = task_;
+  registry_ = &this_thread.self->tasks();
+  registry_->add(*this);
+  drive({task});
+}
+
 step spawned_base::child_ended(ending how, strand& /*child*/) noexcept {
-  if (how == ending::threw) exception_ = take_exception();
-  was_cancelled_ = how == ending::cancelled;
   registry_->remove(*this);
+  exception_ = how == ending::threw ? take_boxed_exception() : nullptr;
+  if (how == ending::cancelled) strand_.mark_valueless();
   // Releases the outcome to the handle, and acquires the joiner.
   const std::uintptr_t before = state_.exchange(finished, std::memory_order_acq_rel);
   if (before == abandoned) {
@@ -96,7 +88,7 @@ bool spawned_base::remove_joiner(joiner& waiting) noexcept {
 void spawned_base::block_until_finished() noexcept {
   if (this_thread.self)
     misuse("block_on or join_handle::get was called inside a task: use co_await instead");
-  blocked_thread self;
+  joining_thread self;
   if (add_joiner(self)) self.wait();
 }
 

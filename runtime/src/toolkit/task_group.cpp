@@ -3,47 +3,76 @@
 
 #include "scheduler/worker.hpp"
 
+#include <stdexcept>
+
 namespace ringlet {
 
+using detail::biased_guard;
 using detail::ending;
-using detail::spin_guard;
 
 class task_group::member final : public detail::root {
  public:
-  member(task_group& group, task<> work) noexcept : group_(group) {
+  member(task_group& group, priority rank, task<> work) noexcept : root(rank), group_(group) {
     detail::slot<void> nothing;
     task_ = &adopt(work, *this, strand_, nothing);
   }
 
  private:
+  void run() noexcept override { detail::drive({task_}); }
+
   detail::step child_ended(ending how, detail::strand& /*child*/) noexcept override {
     return group_.remove(*this, how);
   }
 
   task_group& group_;
+  detail::promise_base* task_;
 };
 
-void task_group::add(task<> work) {
-  auto* added = new member(*this, std::move(work));
+task_group::task_group(group_options options) : timed_join(1), options_(options) {
+  if (options.limit == 0) throw std::invalid_argument("a group's limit must be at least 1");
+}
+
+std::size_t task_group::size() const noexcept {
+  const head_count::guard held(size_);
+  return size_.members;
+}
+
+void task_group::add(priority rank, task<> work) {
+  auto* added = new member(*this, rank, std::move(work));
   add_hold();
-  ++size_;
   {
-    const spin_guard guard(members_lock_);
+    const head_count::guard held(size_);
+    ++size_.members;
+  }
+  {
+    const biased_guard guard(members_lock_);
     members_.push_back(*added);
     if (cancelled_) added->cancel();
+    if (started_ == options_.limit) {
+      over_limit_.push(*added);
+      return;
+    }
+    ++started_;
   }
+  launch(*added);
+}
+
+void task_group::launch(detail::job& admitted) noexcept {
   if (detail::worker* here = home_->calling_colleague()) {
-    here->start(*added);
+    here->start(admitted);
   } else {
-    home_->post(*added);
+    home_->post(admitted);
   }
 }
 
 detail::step task_group::remove(member& ended, ending how) noexcept {
+  detail::job* successor = nullptr;
   {
-    const spin_guard guard(members_lock_);
+    const biased_guard guard(members_lock_);
     members_.remove(ended);
     if (how == ending::cancelled) member_was_cancelled_ = true;
+    successor = over_limit_.pop_fairly();
+    if (!successor) --started_;
   }
   delete &ended;
 
@@ -53,14 +82,16 @@ detail::step task_group::remove(member& ended, ending how) noexcept {
     keep_exception();
     stop_children();
   }
-  // A waiter sets the flag and then reads the size: one side sees the other.
-  --size_;
-  if (has_room_waiters_) wake_room_waiters();
+  if (successor) launch(*successor);
+  {
+    const head_count::guard held(size_);
+    --size_.members;
+  }
   return drop_holds(1);
 }
 
 void task_group::cancel() noexcept {
-  const spin_guard guard(members_lock_);
+  const biased_guard guard(members_lock_);
   if (std::exchange(cancelled_, true)) return;
   members_.for_each([](detail::root& each) { each.cancel(); });
 }
@@ -86,29 +117,6 @@ void task_group::on_child_ended(ending how) noexcept {
 
 bool task_group::parent_unwinds() noexcept {
   return body_.is_valueless() || (member_was_cancelled_ && parent_is_cancelled());
-}
-
-void task_group::wake_room_waiters() noexcept {
-  const spin_guard guard(room_lock_);
-  has_room_waiters_ = false;
-  while (room_operation* waiting = room_waiters_.pop_front()) waiting->wake();
-}
-
-detail::operation::status task_group::room_operation::advance(bool cancelled) noexcept {
-  if (cancelled) return status::withdrawn;
-  if (group_->size() < count_) return status::done;
-  const spin_guard guard(group_->room_lock_);
-  group_->has_room_waiters_ = true;
-  if (group_->size() < count_) return status::done;
-  group_->room_waiters_.push_back(*this);
-  return status::waiting;
-}
-
-void task_group::room_operation::interrupt() noexcept {
-  const spin_guard guard(group_->room_lock_);
-  if (!is_linked()) return;
-  group_->room_waiters_.remove(*this);
-  wake();
 }
 
 }  // namespace ringlet

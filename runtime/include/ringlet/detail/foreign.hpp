@@ -50,6 +50,7 @@ class foreign_awaiter final : job {
   template <std::derived_from<promise_base> Promise>
   bool await_suspend(std::coroutine_handle<Promise> task) {
     task_ = &task.promise();
+    set_rank(current_rank());
     relay(*this_thread.self);
     return stay_suspended();
   }

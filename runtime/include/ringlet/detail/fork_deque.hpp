@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ringlet/detail/spin_lock.hpp>
+#include <ringlet/priority.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -35,20 +36,29 @@ class fork_deque {
     index bottom = 0;
   };
 
+  struct stolen {
+    promise_base* task = nullptr;
+    priority rank = priority::normal;
+  };
+
   // For the owner.
+
+  /// The priority of the running task, and of all children here. It changes only while it is empty.
+  priority rank() const noexcept { return rank_.load(std::memory_order_relaxed); }
+  void set_rank(priority rank) noexcept { rank_.store(rank, std::memory_order_relaxed); }
 
   /// Pushes `children` so that the first is popped first. Fails if the allowance is used up: that
   /// one compare stands for the room in the deque, the workers to wake, the time slice and
   /// cancellation.
   template <std::size_t Count>
   [[gnu::always_inline]] bool try_push(std::span<promise_base* const, Count> children) noexcept {
-    constexpr auto count = static_cast<std::int64_t>(Count);
+    const auto count = static_cast<std::int64_t>(children.size());
     const std::int64_t before = cursor_.load(std::memory_order_relaxed);
     const std::int64_t after = before + count - (std::max<std::int64_t>(count, 1) * one_allowance);
     if (after < 0) [[unlikely]]
       return false;
     promise_base** slot = slots_ + bottom_in(before);
-    for (std::size_t i = Count; i > 0; --i) *slot++ = children[i - 1];
+    for (std::size_t i = children.size(); i > 0; --i) *slot++ = children[i - 1];
     cursor_.store(after, std::memory_order_release);  // Publishes the children to thieves.
     return true;
   }
@@ -94,9 +104,9 @@ class fork_deque {
   void always_lock() noexcept;
 
   // For any thread.
-  bool looks_empty() const noexcept { return bottom() <= top_.load(std::memory_order_relaxed); }
+  bool looks_empty() const noexcept { return bottom() <= top_.load(std::memory_order_acquire); }
   bool is_contended() const noexcept { return floor_.load(std::memory_order_relaxed) == contended; }
-  promise_base* steal() noexcept;
+  stolen steal() noexcept;
 
  private:
   static constexpr index contended = INT32_MAX;
@@ -119,6 +129,7 @@ class fork_deque {
   index capacity_ = 0;
   index forfeited_ = 0;
   unsigned pops_since_steal_ = 0;
+  std::atomic<priority> rank_{priority::normal};
   bool always_lock_ = false;
   spin_lock lock_;
 };

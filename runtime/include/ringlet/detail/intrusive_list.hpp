@@ -12,6 +12,7 @@ template <class T>
 class list_node {
  public:
   bool is_linked() const noexcept { return after_ != nullptr; }
+  bool was_ever_linked() const noexcept { return before_ != nullptr; }
 
  private:
   friend intrusive_list<T>;
@@ -28,6 +29,14 @@ class intrusive_list {
 
   /// Null if the list is empty.
   T* front() const noexcept { return static_cast<T*>(first_); }
+
+  T* back() const noexcept { return first_ ? static_cast<T*>(first_->before_) : nullptr; }
+
+  /// Null after the last.
+  T* after(const T& item) const noexcept {
+    list_node<T>* next = static_cast<const list_node<T>&>(item).after_;
+    return next == first_ ? nullptr : static_cast<T*>(next);
+  }
 
   void push_back(T& item) noexcept {
     list_node<T>& node = item;
@@ -58,8 +67,7 @@ class intrusive_list {
   /// `visit` must leave the list as it is.
   template <class Visit>
   void for_each(Visit visit) const {
-    for (list_node<T>* node = first_; node; node = node->after_ == first_ ? nullptr : node->after_)
-      visit(static_cast<T&>(*node));
+    for (T* item = front(); item; item = after(*item)) visit(*item);
   }
 
  private:

@@ -76,10 +76,12 @@ class join : public sink, immovable {
   enum flag : std::uint8_t { threw = 1, child_cancelled = 2, stopping = 4 };
 
   /// Passes the parent's cancellation on. It does so as a job, so that a tree of any depth is
-  /// cancelled without recursion.
+  /// cancelled without recursion. It also continues a parent whose last child had another priority.
   struct relay final : waiter {
     relay(join& for_owner, promise_base& of_parent) noexcept
-        : owner(&for_owner), parent(&of_parent) {}
+        : owner(&for_owner), parent(&of_parent) {
+      set_rank(current_rank());
+    }
     void interrupt() noexcept override;
     void run() noexcept override;
 
@@ -95,7 +97,6 @@ class join : public sink, immovable {
     return !(flags_.fetch_or(wanted, std::memory_order_relaxed) & wanted);
   }
 
-  [[noreturn]] static void rethrow(std::exception_ptr* kept);
   void note(ending how, strand& child) noexcept;
 
   std::atomic<std::uint32_t> holds_;

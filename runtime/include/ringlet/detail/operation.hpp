@@ -40,9 +40,20 @@ class [[nodiscard]] operation : public waiter, public native_awaitable {
   /// For an operation that has something to stop before its task may unwind.
   virtual bool must_start_although_cancelled() noexcept { return false; }
 
- private:
+  /// A selectable operation calls this before it consumes anything, from any thread. False: another
+  /// branch of its `select` has won, and it must withdraw.
+  virtual bool claim() noexcept { return true; }
+
+  /// What `await_suspend` returns.
   bool begin(promise_base& task) noexcept;
-  void run() noexcept final;
+
+  void run() noexcept override;
+  bool is_awaited_by_a_task() const noexcept { return task_ != nullptr; }
+
+ private:
+  friend class selection;
+
+  void attach(promise_base& task) noexcept;
 
   promise_base* task_ = nullptr;
   worker* home_ = nullptr;  ///< Null once it is done and only waits for its turn.

@@ -36,6 +36,10 @@ class sink {
 /// The exception of the task that has just ended on this thread.
 std::exception_ptr take_exception() noexcept;
 
+/// The same, for an owner that has no room for more than a pointer. `rethrow` frees it.
+std::exception_ptr* take_boxed_exception() noexcept;
+[[noreturn]] void rethrow(std::exception_ptr* boxed);
+
 /// Runs `next`, and the ancestors that its end sets free, until one suspends.
 void drive(step next) noexcept;
 

@@ -17,13 +17,10 @@ class root : public job,
   void cancel() noexcept { strand_.cancel(); }
 
  protected:
+  explicit root(priority rank) noexcept { set_rank(rank); }
   ~root() = default;
 
-  promise_base* task_ = nullptr;
   strand strand_;
-
- private:
-  void run() noexcept final { drive({task_}); }
 };
 
 }  // namespace ringlet::detail

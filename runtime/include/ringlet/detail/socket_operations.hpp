@@ -68,6 +68,9 @@ class socket_operation : public operation, public list_node<socket_operation> {
 
 /// An operation that reads the socket's inbox. The kernel never sees it, or its caller's memory.
 class inbox_operation : public socket_operation {
+ public:
+  static constexpr bool selectable = true;
+
  protected:
   explicit inbox_operation(socket_state& socket) noexcept
       : socket_operation(socket, direction::in) {}
@@ -76,7 +79,7 @@ class inbox_operation : public socket_operation {
   status wait_for_bytes() noexcept;
 };
 
-class [[nodiscard]] receive_operation final : public inbox_operation {
+class [[nodiscard]] receive_operation : public inbox_operation {
  public:
   explicit receive_operation(socket_state& socket) noexcept : inbox_operation(socket) {}
 
@@ -91,7 +94,7 @@ class [[nodiscard]] receive_operation final : public inbox_operation {
   buffer_ptr received_;
 };
 
-class [[nodiscard]] read_operation final : public inbox_operation {
+class [[nodiscard]] read_operation : public inbox_operation {
  public:
   read_operation(socket_state& socket, std::span<std::byte> into, bool exact) noexcept
       : inbox_operation(socket), into_(into), exact_(exact) {}
@@ -198,6 +201,9 @@ class [[nodiscard]] vectored_send_operation final : public vectored_sending {
 /// Waits through the ring, and takes a burst by plain calls. A multishot accept would save a
 /// little, but would take connections that no task is ready for.
 class accepting : public request_operation {
+ public:
+  static constexpr bool selectable = true;
+
  protected:
   explicit accepting(socket_state& listener) noexcept
       : request_operation(listener, direction::in) {}

@@ -37,13 +37,21 @@ class spawned_base : public root {
   void abandon() noexcept;
 
   // Once it has finished.
-  bool was_cancelled() const noexcept { return was_cancelled_; }
+  bool was_cancelled() const noexcept { return strand_.is_valueless(); }
   void rethrow_if_failed() {
-    if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
+    if (exception_) rethrow(std::exchange(exception_, nullptr));
   }
 
  protected:
+  using root::root;
   virtual ~spawned_base();
+
+  // One after the other, to keep a task that waits small.
+  union {
+    promise_base* task_;             ///< Until it starts.
+    task_registry* registry_;        ///< Until it ends.
+    std::exception_ptr* exception_;  ///< Null unless it threw.
+  };
 
  private:
   friend class join_operation;
@@ -55,23 +63,37 @@ class spawned_base : public root {
   bool add_joiner(joiner& waiting) noexcept;
   bool remove_joiner(joiner& waiting) noexcept;
 
+  void run() noexcept final;
   step child_ended(ending how, strand& child) noexcept final;
 
   std::atomic<std::uintptr_t> state_{running};
-  task_registry* registry_ = nullptr;
-  std::exception_ptr exception_;
-  bool was_cancelled_ = false;
 };
 
 template <class T>
 class spawned final : public spawned_base {
  public:
-  explicit spawned(task<T> work) noexcept { task_ = &adopt(work, *this, strand_, value); }
+  spawned(priority rank, task<T> work) noexcept : spawned_base(rank) {
+    task_ = &adopt(work, *this, strand_, value);
+  }
 
   [[no_unique_address]] slot<T> value;
 };
 
+template <runnable Work>
+spawned<value_of<Work>>* make_spawned(priority rank, Work work) {
+  static_assert(
+      !requires { requires Work::borrows; },
+      "this refers to an argument that will be gone: spawn a coroutine that owns it");
+  return new spawned(rank, as_task(std::move(work)));
+}
+
 class join_operation : public operation, joiner {
+ public:
+  template <std::derived_from<promise_base> Promise>
+  bool await_suspend(std::coroutine_handle<Promise> task) noexcept {
+    return !(target_->is_finished() && may_go_on(task.promise())) && begin(task.promise());
+  }
+
  protected:
   join_operation(spawned_base& target, bool stopping) noexcept
       : target_(&target), stopping_(stopping) {}

@@ -1,22 +1,12 @@
 #pragma once
 
 #include <ringlet/detail/immovable.hpp>
+#include <ringlet/detail/job.hpp>
 
 #include <atomic>
 #include <cstdint>
 
 namespace ringlet::detail {
-
-/// What a worker's queue holds.
-class job {
- public:
-  virtual void run() noexcept = 0;
-
-  job* next_job = nullptr;
-
- protected:
-  ~job() = default;
-};
 
 /// What a suspended task waits in.
 class waiter : public job {

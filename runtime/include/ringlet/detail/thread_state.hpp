@@ -3,6 +3,7 @@
 #include <ringlet/detail/fork_deque.hpp>
 #include <ringlet/detail/frame_cache.hpp>
 
+#include <atomic>
 #include <cstdint>
 
 namespace ringlet::detail {
@@ -17,6 +18,9 @@ enum class ending : std::uint8_t {
   suspended,  ///< Somebody else will resume it, and may have already.
 };
 
+/// Names the `biased_lock` that is held through it, if any.
+using lock_mark = std::atomic<const void*>;
+
 /// The part of a worker that inlined code needs.
 struct alignas(64) thread_state {
   fork_deque forks;
@@ -28,13 +32,19 @@ struct alignas(64) thread_state {
   /// Tasks start inside their parent's stack frame as long as the stack is above this address.
   std::uintptr_t stack_floor = 0;
 
+  /// Awaits that need not suspend, and jobs, until the worker next looks at the clock.
+  int steps_left = 1;
+
   worker* self = nullptr;  ///< Null on other threads.
+  lock_mark* mark = nullptr;
   frame_cache frames;
 };
 
 /// Never keep a reference to this across an await: the task may come back on another thread.
 [[gnu::tls_model("initial-exec"),
   gnu::visibility("default")]] inline constinit thread_local thread_state this_thread;
+
+inline priority current_rank() noexcept { return this_thread.forks.rank(); }
 
 [[gnu::always_inline]] inline std::uintptr_t stack_position() noexcept {
 #if defined(__x86_64__)

@@ -92,7 +92,7 @@ class socket {
 
  private:
   template <class Connection>
-  class [[nodiscard]] accept_operation final : public detail::accepting {
+  class [[nodiscard]] accept_operation : public detail::accepting {
    public:
     explicit accept_operation(detail::socket_state& listener) noexcept : accepting(listener) {}
 

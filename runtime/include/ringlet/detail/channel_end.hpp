@@ -1,0 +1,103 @@
+#pragma once
+
+#include <ringlet/detail/misuse.hpp>
+#include <ringlet/detail/waiter_list.hpp>
+#include <ringlet/error.hpp>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace ringlet::detail {
+
+enum class side : std::uint8_t { sending, receiving };
+
+/// What the ends of a channel of any kind share. It is made with one handle for each side.
+class channel_base : public waiter_list {
+ public:
+  void close() noexcept {
+    const guard held(*this);
+    closed = true;
+  }
+
+  bool is_closed() noexcept {
+    const guard held(*this);
+    return closed;
+  }
+
+  /// The side's last handle is gone.
+  void on_deserted(side /*which*/) noexcept { close(); }
+
+  bool closed = false;  ///< Under the lock.
+
+ private:
+  template <class State, side Side>
+  friend class channel_end;
+
+  std::array<std::atomic<std::size_t>, 2> handles_{1, 1};
+  std::atomic<int> sides_{2};
+};
+
+/// Throws `std::invalid_argument` unless it is from 1 to 2^32.
+std::size_t checked_capacity(std::size_t capacity);
+
+/// A counted handle to one side of a `State`, which is derived from `channel_base`.
+template <class State, side Side>
+class channel_end {
+ public:
+  channel_end() = default;
+
+  /// Takes over a count.
+  explicit channel_end(State& counted) noexcept : state_(&counted) {}
+
+  channel_end(const channel_end& other) noexcept : state_(other.state_) {
+    if (state_) handles().fetch_add(1, std::memory_order_relaxed);
+  }
+  channel_end(channel_end&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
+  channel_end& operator=(channel_end other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
+
+  ~channel_end() {
+    // Each handle releases what it did, and the last one acquires it all.
+    if (!state_ || handles().fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+    state_->on_deserted(Side);
+    if (state_->sides_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete state_;
+  }
+
+  /// A new handle for receiving, also if the last one was gone.
+  channel_end<State, side::receiving> other_side() const noexcept
+    requires(Side == side::sending)
+  {
+    State& shared = **this;
+    if (shared.handles_[1].fetch_add(1, std::memory_order_relaxed) == 0) ++shared.sides_;
+    return channel_end<State, side::receiving>(shared);
+  }
+
+  State& operator*() const noexcept {
+    if (!state_) [[unlikely]]
+      misuse("a sender or receiver is empty: it was moved, or never given a channel");
+    return *state_;
+  }
+  State* operator->() const noexcept { return &**this; }
+
+ private:
+  std::atomic<std::size_t>& handles() const noexcept {
+    return state_->handles_[static_cast<std::size_t>(Side)];
+  }
+
+  State* state_ = nullptr;
+};
+
+/// The outcome of an operation that need not wait, or else the error `otherwise`.
+template <class Request>
+[[gnu::always_inline]] inline auto outcome_now(queued<Request>&& operation, errc otherwise)
+    -> decltype(operation.await_resume()) {
+  if (!operation.try_now()) return otherwise;
+  return operation.await_resume();
+}
+
+}  // namespace ringlet::detail
