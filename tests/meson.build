@@ -10,11 +10,20 @@ test_support = static_library(
 
 suites = {
   'runtime': files(
+    'runtime/blocking_test.cpp',
+    'runtime/bridge_test.cpp',
+    'runtime/broadcast_test.cpp',
     'runtime/cancellation_test.cpp',
+    'runtime/channel_test.cpp',
     'runtime/fairness_test.cpp',
+    'runtime/generator_test.cpp',
     'runtime/leader_test.cpp',
+    'runtime/lock_test.cpp',
+    'runtime/parallel_test.cpp',
+    'runtime/priority_test.cpp',
     'runtime/result_test.cpp',
     'runtime/runtime_test.cpp',
+    'runtime/select_test.cpp',
     'runtime/signal_test.cpp',
     'runtime/spawn_test.cpp',
     'runtime/task_group_test.cpp',
@@ -27,6 +36,7 @@ suites = {
     'net/cancellation_test.cpp',
     'net/endpoint_test.cpp',
     'net/isolation_test.cpp',
+    'net/select_test.cpp',
     'net/serve_test.cpp',
     'net/tcp_test.cpp',
   ),
@@ -58,3 +68,4 @@ test('misuse', python, args: files('programs/test_misuse.py'), suite: 'programs'
 test('echo-server', python, args: files('programs/test_echo_server.py'), suite: 'programs',
      depends: [echo_server, loadgen], timeout: 300,
      env: {'ECHO_SERVER': echo_server.full_path(), 'LOADGEN': loadgen.full_path()})
+test('models', python, args: files('models/test_models.py'), suite: 'models', timeout: 300)

@@ -8,6 +8,10 @@ import unittest
 ADVICE = {
     "block-on": "use co_await instead",
     "destroy": "leave it to the thread that owns the runtime",
+    "get": "use co_await instead",
+    "latch": "start it at the number of arrivals",
+    "empty-sender": "it was moved, or never given a channel",
+    "event-gone": "let it outlive the tasks that use it",
     "task-twice": "call its function again",
     "handle-twice": "it was awaited, detached or moved before",
     "result": "test it, or call value()",

@@ -14,6 +14,7 @@ namespace {
 
 struct observations {
   std::atomic<int> overlaps = 0;
+  std::atomic<int> timed_sleeps = 0;
   std::mutex mutex;
   std::set<pid_t> leaders;
 };
@@ -25,6 +26,7 @@ class watched_driver final : public driver {
       : real_(std::move(real)), seen_(seen) {}
 
   void wait(clock::duration limit) noexcept override {
+    seen_.timed_sleeps += limit > 0s && limit < clock::duration::max();
     enter();
     real_->wait(limit);
     --inside_;
@@ -122,4 +124,25 @@ TEST_CASE("followers get the lead in order, when the leader hands it over", "[on
   lead.fill_vacancy();
   CHECK(third.was_woken());
   CHECK(lead.stop_following(third));
+}
+
+TEST_CASE("a worker does not sleep on a timer that came due while it computed") {
+  watched_host machine;
+  scheduler workers(test::options(1), machine);
+  const clock::time_point deadline = clock::now() + 20ms;
+  const auto use_up_the_slice = []() -> task<> {
+    std::this_thread::sleep_for(1ms);
+    co_await test::fib(5);
+  };
+  const auto compute_past_the_deadline = [&]() -> task<> {
+    latch open(0);
+    for (int i = 0; i < 300; ++i) co_await open.wait();  // Now it seldom looks at the clock.
+    std::this_thread::sleep_until(deadline + 1ms);
+    machine.seen.timed_sleeps = 0;
+  };
+  auto* all = make_spawned(priority::normal, when_all(sleep_until(deadline), use_up_the_slice,
+                                                      compute_past_the_deadline));
+  all->launch_on(workers);
+  join_handle(*all).get();
+  CHECK(machine.seen.timed_sleeps == 0);
 }

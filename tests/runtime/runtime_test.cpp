@@ -94,6 +94,19 @@ TEST_CASE("pinned workers each have one core") {
   }
 }
 
+TEST_CASE("a task that sees the shutdown reach its child first reports nothing") {
+  std::atomic<int> live = 0;
+  const test::captured_log log;
+  runtime rt(test::options());
+  const auto parent = [&]() -> task<> { co_await spawn(test::parked(live)); };
+  // The shield stands for a cancellation that is still on its way.
+  rt.spawn(shield(when_all(parent, parent))).detach();
+  test::block_until([&] { return live == 2; });
+
+  CHECK(rt.shutdown(1h).has_value());
+  CHECK(log.lines().empty());
+}
+
 TEST_CASE("shutdown unwinds every task, and then refuses new ones") {
   std::atomic<int> live = 0;
   const test::captured_log log;

@@ -131,3 +131,34 @@ TEST_CASE("fewer_than bounds how many members run") {
   }));
   CHECK(over_the_limit == 0);
 }
+
+TEST_CASE("a group runs no more members at once than its limit, and in the end all of them") {
+  std::atomic<int> running = 0;
+  std::atomic<int> finished = 0;
+  std::atomic<bool> exceeded = false;
+  const auto member = [&]() -> task<> {
+    if (++running > 3) exceeded = true;
+    co_await test::until([&] { return running == 3 || finished > 0; });
+    co_await yield();
+    ++finished;
+    --running;
+  };
+  test::run(with_group({.limit = 3}, [&](task_group& group) -> task<> {
+    for (int i = 0; i < 1000; ++i) group.spawn(member);
+    co_return;
+  }));
+  CHECK_FALSE(exceeded);
+  CHECK(finished == 1000);
+}
+
+TEST_CASE("cancelling a group also ends the members that wait for their start") {
+  std::atomic<int> live = 0;
+  const auto outcome =
+      test::run(timeout(1ms, with_group({.limit = 2}, [&](task_group& group) -> task<> {
+                          for (int i = 0; i < 100; ++i)
+                            group.spawn([alive = test::tracked(live)] { return test::forever(); });
+                          co_await group.fewer_than(1);
+                        })));
+  CHECK(outcome.error() == std::errc::timed_out);
+  CHECK(live == 0);
+}

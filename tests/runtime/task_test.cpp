@@ -29,12 +29,14 @@ task<> nothing() { co_return; }
 task<> mixed_chain(int depth, task<> end) {
   if (depth == 0) co_return co_await end;
   task<> rest = mixed_chain(depth - 1, std::move(end));
+  // NOLINTBEGIN(bugprone-use-after-move): one branch is taken.
   if (depth % 6 == 0) co_await when_all(std::move(rest), nothing());
   if (depth % 6 == 1) co_await when_all(nothing(), std::move(rest));
   if (depth % 6 == 2) static_cast<void>(co_await timeout(1h, std::move(rest)));
   if (depth % 6 == 3) co_await when_any(std::move(rest), test::forever());
   if (depth % 6 == 4) co_await spawn(std::move(rest));
   if (depth % 6 == 5) co_await with_group([&](task_group&) { return std::move(rest); });
+  // NOLINTEND(bugprone-use-after-move)
 }
 
 task<int> fork_chain(int depth) {

@@ -8,8 +8,8 @@
 namespace ringlet {
 
 /// Guards something that a task uses across an await, where a `std::mutex` would hold up a worker
-/// and be unlocked by the wrong thread. Tasks get it in the order in which they asked. It is not
-/// recursive. Any thread may use it.
+/// and be unlocked by the wrong thread. Waiting tasks get it in order, and no newcomer overtakes
+/// them. It is not recursive. Any thread may use it.
 class mutex {
  public:
   /// Yields a `permit`, whose end unlocks. Cancelling it leaves the lock to the others.

@@ -21,21 +21,21 @@ struct reduction {
     return static_cast<Index>(static_cast<std::size_t>(index) + count);
   }
 
-  // Inside a coroutine, the locals of the loop could end up in the frame.
-  [[gnu::noinline]] T fold(T sum, Index first, Index last) const {
+  // To be vectorised, the loop must hold its body, and keep its locals out of a coroutine's frame.
+  [[gnu::noinline]] RINGLET_INLINE_CALLEES T fold(T sum, Index first, Index last) const {
     for (Index i = first; i < last; ++i) sum = combine(std::move(sum), map(i));
     return sum;
   }
 
-  task<T> piece(T sum, Index first, std::size_t count, loop_pace pace) const {
-    pace.begin();
+  task<T> piece(T sum, Index first, std::size_t count) const {
+    loop_pace pace(iterations);
     while (count > 0) {
       const std::size_t block = pace.next_block(count);
       if (block == 0) {
         const std::size_t half = count / 2;
-        auto [left, right] = co_await when_all(
-            piece(std::move(sum), first, half, pace),
-            piece(identity, advanced(first, half), count - half, pace.restarted()));
+        auto [left, right] =
+            co_await when_all(piece(std::move(sum), first, half),
+                              piece(identity, advanced(first, half), count - half));
         co_return combine(std::move(left), std::move(right));
       }
       sum = fold(std::move(sum), first, advanced(first, block));
@@ -45,6 +45,7 @@ struct reduction {
     co_return sum;
   }
 
+  std::size_t iterations;
   T identity;
   Map map;
   Combine combine;
@@ -57,10 +58,9 @@ concept indexable = std::ranges::random_access_range<Range> && std::ranges::size
 /// Turns a function of an element into a function of its index.
 template <class Range, class Function>
 auto by_index(Range& range, Function function) {
-  return [first = std::ranges::begin(range), function = std::move(function)](
-             std::iter_difference_t<std::ranges::iterator_t<Range>> i) -> decltype(auto) {
-    return function(first[i]);
-  };
+  return [first = std::ranges::begin(range),
+          function = std::move(function)](std::iter_difference_t<std::ranges::iterator_t<Range>> i)
+             RINGLET_INLINE_CALLEES -> decltype(auto) { return function(first[i]); };
 }
 
 }  // namespace detail
@@ -79,9 +79,9 @@ task<T> parallel_reduce(First first, Last last, T identity, Map map, Combine com
   if (std::is_unsigned_v<index> && std::cmp_less(+first, 0))
     detail::misuse("a parallel loop runs from a negative to an unsigned index: make both signed");
   const std::size_t count = static_cast<std::size_t>(last) - static_cast<std::size_t>(first);
-  const detail::reduction<index, T, Map, Combine> loop{identity, std::move(map),
+  const detail::reduction<index, T, Map, Combine> loop{count, identity, std::move(map),
                                                        std::move(combine)};
-  co_return co_await loop.piece(std::move(identity), first, count, detail::loop_pace(count));
+  co_return co_await loop.piece(std::move(identity), first, count);
 }
 
 /// The same over the elements of a range, which must outlive it.
@@ -97,7 +97,7 @@ task<> parallel_for(First first, Last last, Body body) {
   using index = std::common_type_t<First, Last>;
   static_assert(!detail::awaitable<std::invoke_result_t<const Body&, index>>,
                 "the body of a parallel loop cannot await: use when_all over a range of tasks");
-  const auto visit = [&body = std::as_const(body)](index i) {
+  const auto visit = [&body = std::as_const(body)](index i) RINGLET_INLINE_CALLEES {
     body(i);
     return std::monostate();
   };

@@ -9,8 +9,8 @@ namespace ringlet {
 
 class permit;
 
-/// Limits how much of something is in use at once. Tasks are served in the order in which they
-/// asked, so a large request is not starved by small ones. Any thread may use it.
+/// Limits how much of something is in use at once. Waiting tasks are served in order, and no
+/// newcomer overtakes them, so a large request is not starved by small ones. Any thread may use it.
 class semaphore : detail::waiter_list {
   struct request;
   friend detail::queued<request>;
@@ -45,7 +45,7 @@ class [[nodiscard]] permit {
  public:
   permit() = default;
   permit(permit&& other) noexcept
-      : source_(std::exchange(other.source_, nullptr)), units_(other.units_) {}
+      : units_(other.units_), source_(std::exchange(other.source_, nullptr)) {}
   permit& operator=(permit other) noexcept {
     std::swap(source_, other.source_);
     std::swap(units_, other.units_);
@@ -65,10 +65,10 @@ class [[nodiscard]] permit {
 
  private:
   friend semaphore;
-  permit(semaphore& source, std::size_t units) noexcept : source_(&source), units_(units) {}
+  permit(semaphore& source, std::size_t units) noexcept : units_(units), source_(&source) {}
 
-  semaphore* source_ = nullptr;
   std::size_t units_ = 0;
+  semaphore* source_ = nullptr;
 };
 
 struct semaphore::request {
@@ -78,7 +78,12 @@ struct semaphore::request {
     return first_in_line && from.available_ >= units;
   }
   void perform(semaphore& from) const noexcept { from.available_ -= units; }
-  permit outcome(semaphore& from) const noexcept { return {from, units}; }
+  permit outcome(semaphore& from) const noexcept {
+    // Or the compiler copies both with one wide load, which stalls on the two stores before it.
+    std::size_t taken = units;
+    asm("" : "+r"(taken));
+    return {from, taken};
+  }
 
   std::size_t units;
 };

@@ -69,25 +69,50 @@ task<> run_in_batches(std::span<task<T>> tasks, slot<T>* values) {
   }
 }
 
+/// Where the tasks put their values, until all have.
 template <class T>
-task<std::conditional_t<std::is_void_v<T>, void, std::vector<non_void<T>>>> run_all(
-    std::vector<task<T>> tasks) {
-  std::array<slot<T>, batch_join::most> few;
-  std::vector<slot<T>> many;
-  slot<T>* slots = few.data();
-  if (tasks.size() <= few.size()) {
-    co_await batch_awaiter<T>(tasks, slots);
+class value_store {
+ public:
+  explicit value_store(std::size_t count) : slots_(count) {}
+  slot<T>* slots() noexcept { return slots_.data(); }
+
+  auto take() {
+    if constexpr (!std::is_void_v<T>) {
+      std::vector<T> values;
+      values.reserve(slots_.size());
+      for (slot<T>& each : slots_) values.push_back(each.take());
+      return values;
+    }
+  }
+
+ private:
+  std::vector<slot<T>> slots_;
+};
+
+/// The slot of a trivial type is just its storage, so the values go straight to their places.
+template <class T>
+  requires(std::is_trivially_copyable_v<T> && std::is_trivially_default_constructible_v<T> &&
+           !std::same_as<T, bool>)
+class value_store<T> {
+ public:
+  explicit value_store(std::size_t count) : values_(count) {}
+  slot<T>* slots() noexcept { return reinterpret_cast<slot<T>*>(values_.data()); }
+  std::vector<T> take() noexcept { return std::move(values_); }
+
+ private:
+  static_assert(sizeof(slot<T>) == sizeof(T));
+  std::vector<T> values_;
+};
+
+template <class T>
+task<decltype(std::declval<value_store<T>&>().take())> run_all(std::vector<task<T>> tasks) {
+  value_store<T> values(tasks.size());
+  if (tasks.size() <= batch_join::most) {
+    co_await batch_awaiter<T>(tasks, values.slots());
   } else {
-    many.resize(tasks.size());
-    slots = many.data();
-    co_await run_in_batches<T>(tasks, slots);
+    co_await run_in_batches<T>(tasks, values.slots());
   }
-  if constexpr (!std::is_void_v<T>) {
-    std::vector<T> values;
-    values.reserve(tasks.size());
-    for (slot<T>& each : std::span(slots, tasks.size())) values.push_back(each.take());
-    co_return values;
-  }
+  co_return values.take();
 }
 
 }  // namespace detail

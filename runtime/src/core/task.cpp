@@ -10,9 +10,11 @@ namespace {
 /// On its way from a task that threw to whoever resumed it.
 thread_local std::exception_ptr escaped;
 
-bool handling_a_cancellation_error() {
+}  // namespace
+
+bool is_cancellation_error(const std::exception_ptr& thrown) noexcept {
   try {
-    throw;
+    std::rethrow_exception(thrown);
   } catch (const std::system_error& error) {
     return error.code() == std::errc::operation_canceled;
   } catch (...) {
@@ -20,11 +22,9 @@ bool handling_a_cancellation_error() {
   }
 }
 
-}  // namespace
-
 void promise_base::keep_exception(const strand& runs_in) noexcept {
   // Such as from `value()` on an interrupted send. It is the cancellation, not a second failure.
-  if (runs_in.is_cancelled() && handling_a_cancellation_error()) {
+  if (runs_in.is_cancelled() && is_cancellation_error(std::current_exception())) {
     this_thread.forks.end_allowance();
     this_thread.last_ending = ending::cancelled;
     return;

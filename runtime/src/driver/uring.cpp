@@ -88,6 +88,7 @@ void uring::flush(spin_lock& lock, std::optional<clock::duration> limit) noexcep
   }
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the kernel's side.
 void uring::enter(unsigned entries, std::optional<clock::duration> limit) noexcept {
   __kernel_timespec timeout{};
   io_uring_getevents_arg argument{};

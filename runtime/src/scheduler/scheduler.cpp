@@ -25,7 +25,7 @@ scheduler::scheduler(const runtime_options& options, host& machine)
       workers_stopped_(options.threads) {
   // This is all the difference between the modes: a worker that has a ring to itself always leads.
   const unsigned rings =
-      options.mode == scheduling::work_stealing ? options.threads : options.leaders;
+      std::max(1U, options.mode == scheduling::work_stealing ? options.threads : options.leaders);
   for (unsigned i = 0; i < rings; ++i)
     reactors_.push_back(std::make_unique<reactor>(
         machine.make_driver({.entries = options.ring_entries,
@@ -63,6 +63,7 @@ void scheduler::start_threads(bool pin, host& machine) {
 }
 
 void scheduler::cancel_tasks() noexcept {
+  cancelling_ = true;
   for (const auto& each : workers_) each->tasks().close(stragglers_);
 }
 

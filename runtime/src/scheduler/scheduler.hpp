@@ -44,6 +44,7 @@ class scheduler : immovable {
   worker& next_worker() noexcept { return worker_at(submissions_.fetch_add(1, relaxed)); }
 
   bool is_current() const noexcept { return workers_.front()->calling_colleague() != nullptr; }
+  bool is_cancelling() const noexcept { return cancelling_; }
   bool is_stopping() const noexcept { return stopping_; }
   bool has_process_barrier() const noexcept { return has_process_barrier_; }
   bool hands_over_after_handling() const noexcept { return hands_over_after_handling_; }
@@ -81,6 +82,7 @@ class scheduler : immovable {
   const bool hands_over_after_handling_;
   std::vector<std::unique_ptr<reactor>> reactors_;
   std::vector<std::unique_ptr<worker>> workers_;
+  std::atomic<bool> cancelling_{false};
   std::atomic<bool> stopping_{false};
   std::atomic<bool> rescue_wanted_{false};
   watchdog watchdog_{*this};

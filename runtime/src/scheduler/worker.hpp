@@ -126,7 +126,7 @@ class alignas(64) worker : immovable {
   const unsigned index_;
 
   // Its own.
-  stride step_stride_{64};
+  stride step_stride_{128};
   stride fork_stride_{1024};
   clock::time_point steps_since_;
   clock::time_point forks_since_;

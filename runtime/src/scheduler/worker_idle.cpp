@@ -132,7 +132,7 @@ void worker::wait_on_ring() noexcept {
     ring.submit();
   } else {
     parks_.bump();
-    parker_.sleep_on_ring(home_.begin_sleep(last_seen()));
+    parker_.sleep_on_ring(home_.begin_sleep(read_clock()));
   }
   const clock::time_point ended = read_clock();
   if (only_waits) spin_.waited(ended - began);

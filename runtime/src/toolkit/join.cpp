@@ -1,5 +1,6 @@
 #include <ringlet/detail/join.hpp>
-#include <ringlet/log.hpp>
+
+#include "toolkit/unseen_exception.hpp"
 
 #include <memory>
 #include <ranges>
@@ -27,7 +28,7 @@ void join::keep_exception() noexcept {
   if (raise(threw)) {
     exception_ = take_boxed_exception();
   } else {
-    report("a task threw after its sibling had", take_exception());
+    report_exception("a task threw after its sibling had");
   }
 }
 
@@ -37,9 +38,19 @@ void join::stop_children() noexcept {
 
 step join::drop_holds(std::uint32_t count) noexcept {
   // Each holder releases what it wrote, and the last one acquires it all.
+  if (holds_.load(std::memory_order_acquire) == count && drop_last_holds(count)) return conclude();
   if (holds_.fetch_sub(count, std::memory_order_acq_rel) != count) return {};
   strand::guard(relay_.parent->runs_in()).set_waiter(nullptr);
   return conclude();
+}
+
+bool join::drop_last_holds(std::uint32_t count) noexcept {
+  // Only an interruption could still add a hold, and the strand's lock keeps that out.
+  strand::guard runs_in(relay_.parent->runs_in());
+  if (holds_.load(std::memory_order_acquire) != count) return false;
+  holds_.store(0, std::memory_order_relaxed);
+  runs_in.set_waiter(nullptr);
+  return true;
 }
 
 step join::conclude() noexcept {

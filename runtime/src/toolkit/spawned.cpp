@@ -4,6 +4,7 @@
 #include "scheduler/scheduler.hpp"
 #include "scheduler/worker.hpp"
 #include "toolkit/blocked_thread.hpp"
+#include "toolkit/unseen_exception.hpp"
 
 #include <stdexcept>
 
@@ -54,6 +55,10 @@ void spawned_base::run() noexcept {
 step spawned_base::child_ended(ending how, strand& /*child*/) noexcept {
   registry_->remove(*this);
   exception_ = how == ending::threw ? take_boxed_exception() : nullptr;
+  if (exception_ && is_due_to_shutdown(*exception_)) {
+    delete std::exchange(exception_, nullptr);
+    how = ending::cancelled;
+  }
   if (how == ending::cancelled) strand_.mark_valueless();
   // Releases the outcome to the handle, and acquires the joiner.
   const std::uintptr_t before = state_.exchange(finished, std::memory_order_acq_rel);

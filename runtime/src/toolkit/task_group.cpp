@@ -1,7 +1,7 @@
-#include <ringlet/log.hpp>
 #include <ringlet/task_group.hpp>
 
 #include "scheduler/worker.hpp"
+#include "toolkit/unseen_exception.hpp"
 
 #include <stdexcept>
 
@@ -77,7 +77,7 @@ detail::step task_group::remove(member& ended, ending how) noexcept {
   delete &ended;
 
   if (how == ending::threw && options_.member_throws == on_exception::report) {
-    report("a task in a group threw", detail::take_exception());
+    detail::report_exception("a task in a group threw");
   } else if (how == ending::threw) {
     keep_exception();
     stop_children();

@@ -12,7 +12,7 @@ waiter_list::~waiter_list() {
         "that use it");
 }
 
-void waiter_list::serve_and_unlock(biased_lock::ticket held) noexcept {
+void waiter_list::serve_waiters_and_unlock(biased_lock::ticket held) noexcept {
   // Most often there is one at most, which needs no list.
   queued_operation* last_served = nullptr;
   job_list served;
@@ -33,7 +33,9 @@ void waiter_list::serve_and_unlock(biased_lock::ticket held) noexcept {
     done.is_awaited_by_a_task() ? done.wake() : done.run();
   };
   while (job* each = served.pop()) release(static_cast<queued_operation&>(*each));
-  if (last_served) release(*last_served);
+  if (!last_served) return;
+  release(*last_served);
+  this_thread.served_list = this;
 }
 
 bool queued_operation::attempt_or_queue() noexcept {
@@ -51,8 +53,9 @@ bool queued_operation::attempt_or_queue() noexcept {
 operation::status queued_operation::advance(bool cancelled) noexcept {
   if (was_ever_linked()) return list_ ? status::done : status::withdrawn;
   if (cancelled) return status::withdrawn;
-  // Yielding afterwards would keep a lock from the others meanwhile.
-  if (should_yield()) {
+  // Yielding afterwards would keep a lock from the others meanwhile. And a task that handed a lock
+  // over and queued up for it again at once would make every later use of it a task switch.
+  if (should_yield() || this_thread.served_list == list_) {
     wake();
     return status::waiting;
   }

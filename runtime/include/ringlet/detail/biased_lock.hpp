@@ -12,7 +12,7 @@ namespace ringlet::detail {
 /// worker's queue, or to a channel between tasks that share a worker.
 ///
 /// Every worker has a mark. After a long run of its own, a worker becomes the lock's owner, and
-/// locks by writing the lock's address to its mark and then reading `owner_` again. Any other
+/// locks by writing the lock's address to its mark and then reading `owner_`. Any other
 /// thread takes `taken_`, clears `owner_`, runs a barrier on every thread of the process, and waits
 /// for the mark to change. So either it sees the mark, or the owner sees that it is one no longer.
 ///
@@ -29,14 +29,14 @@ class biased_lock : immovable {
   };
 
   [[gnu::always_inline]] ticket lock() noexcept {
-    lock_mark* owner = owner_.load(std::memory_order_relaxed);
+    lock_mark* mark = this_thread.mark;
     // A mark names one lock at a time; an inner one is taken the slow way.
-    if (owner == this_thread.mark && owner && !owner->load(std::memory_order_relaxed)) [[likely]] {
-      owner->store(this, std::memory_order_release);        // Keeps earlier sections published.
+    if (mark && !mark->load(std::memory_order_relaxed)) [[likely]] {
+      mark->store(this, std::memory_order_release);         // Keeps earlier sections published.
       std::atomic_signal_fence(std::memory_order_seq_cst);  // The other's barrier does the rest.
-      if (owner_.load(std::memory_order_acquire) == owner) [[likely]]
-        return ticket(*owner);
-      ticket(*owner).unlock();
+      if (owner_.load(std::memory_order_acquire) == mark) [[likely]]
+        return ticket(*mark);
+      ticket(*mark).unlock();
     }
     return lock_shared();
   }

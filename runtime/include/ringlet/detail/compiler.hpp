@@ -15,7 +15,10 @@
 #define RINGLET_IN_REGISTER [[clang::trivial_abi, gnu::abi_tag("built_with_clang")]]
 /// For an inline function that a hot path seldom calls, and need not save registers for.
 #define RINGLET_SLOW_PATH [[gnu::noinline, gnu::cold, clang::preserve_most]]
+/// Inlines the functions that it calls itself. g++ would go on through all that those call.
+#define RINGLET_INLINE_CALLEES __attribute__((flatten))
 #else
+#define RINGLET_INLINE_CALLEES
 #define RINGLET_IN_REGISTER
 #define RINGLET_SLOW_PATH [[gnu::noinline, gnu::cold]]
 #endif

@@ -51,7 +51,7 @@ class frame_cache {
 
   static constexpr std::size_t shelf_for(std::size_t size) noexcept {
     if (size <= 128) return (size - 1) / 16;
-    const auto width = static_cast<std::size_t>(std::bit_width(size - 1));
+    const auto width = static_cast<std::size_t>(std::bit_width((size - 1) | 128));
     return (4 * (width - 7)) + ((size - 1) >> (width - 3));
   }
   static constexpr std::size_t size_on(std::size_t shelf) noexcept {

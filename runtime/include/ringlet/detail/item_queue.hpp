@@ -34,7 +34,9 @@ struct receive_request {
   using state = item_queue<T>;
 
   bool is_possible(const state& from, bool /*first_in_line*/) const noexcept {
-    return !from.items.empty() || from.closed;
+    if (!from.items.empty()) [[likely]]
+      return true;
+    return from.closed;
   }
 
   void perform(state& from) noexcept {

@@ -42,7 +42,8 @@ class item_ring : immovable {
     std::destroy_at(cells_ + head_);
     --size_;
     ++head_;
-    if (size_ == 0 || head_ == capacity_) head_ = 0;
+    if (size_ == 0 || head_ == capacity_) [[unlikely]]
+      head_ = 0;
   }
 
  private:

@@ -97,6 +97,8 @@ class join : public sink, immovable {
     return !(flags_.fetch_or(wanted, std::memory_order_relaxed) & wanted);
   }
 
+  /// Saves an atomic operation where no other hold is left.
+  bool drop_last_holds(std::uint32_t count) noexcept;
   void note(ending how, strand& child) noexcept;
 
   std::atomic<std::uint32_t> holds_;

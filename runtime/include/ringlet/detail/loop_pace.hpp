@@ -14,19 +14,8 @@ namespace ringlet::detail {
 /// or the time slice is over. Forking is also where it pauses and notices a cancellation.
 class loop_pace {
  public:
-  /// On a worker.
+  /// On a worker, when the piece starts. `iterations` counts the whole loop.
   explicit loop_pace(std::size_t iterations) noexcept;
-
-  /// For a piece that may run elsewhere, on iterations that cost much more.
-  loop_pace restarted() const noexcept {
-    loop_pace fresh = *this;
-    fresh.between_looks_.restart();
-    fresh.until_look_ = 1;
-    return fresh;
-  }
-
-  /// When a piece starts to run.
-  void begin() noexcept;
 
   /// How many of the iterations that are left to run next, or zero to split them instead.
   std::size_t next_block(std::size_t left) noexcept {
@@ -47,7 +36,7 @@ class loop_pace {
 
   bool shared_;
   std::size_t largest_block_;
-  stride between_looks_{1 << 16};
+  stride between_looks_{8192};
   std::size_t until_look_ = 1;
   clock::time_point last_look_;
 };

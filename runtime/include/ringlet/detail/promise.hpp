@@ -40,6 +40,9 @@ std::exception_ptr take_exception() noexcept;
 std::exception_ptr* take_boxed_exception() noexcept;
 [[noreturn]] void rethrow(std::exception_ptr* boxed);
 
+/// Whether it is a `std::system_error` that says `operation_canceled`.
+bool is_cancellation_error(const std::exception_ptr& thrown) noexcept;
+
 /// Runs `next`, and the ancestors that its end sets free, until one suspends.
 void drive(step next) noexcept;
 

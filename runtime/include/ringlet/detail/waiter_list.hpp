@@ -27,13 +27,7 @@ class waiter_list : immovable {
     [[gnu::always_inline]] explicit guard(waiter_list& list) noexcept
         : list_(list), held_(list.lock_.lock()) {}
 
-    [[gnu::always_inline]] ~guard() {
-      if (list_.waiters_.empty()) [[likely]] {
-        held_.unlock();
-      } else {
-        list_.serve_and_unlock(held_);
-      }
-    }
+    [[gnu::always_inline]] ~guard() { list_.serve_and_unlock(held_); }
 
    private:
     waiter_list& list_;
@@ -53,8 +47,17 @@ class waiter_list : immovable {
 
  private:
   friend queued_operation;
+  template <class Request>
+  friend class queued;
 
-  void serve_and_unlock(biased_lock::ticket held) noexcept;
+  [[gnu::always_inline]] void serve_and_unlock(biased_lock::ticket held) noexcept {
+    if (waiters_.empty()) [[likely]] {
+      held.unlock();
+    } else {
+      serve_waiters_and_unlock(held);
+    }
+  }
+  void serve_waiters_and_unlock(biased_lock::ticket held) noexcept;
 
   biased_lock lock_;
   intrusive_list<queued_operation> waiters_;
@@ -117,10 +120,15 @@ class [[nodiscard]] queued : public queued_operation {
 
   /// If true, `await_resume` has the outcome.
   [[gnu::always_inline]] bool try_now() noexcept {
+    waiter_list& list = *list_;
     state& locked = shared();
-    const waiter_list::guard guard(locked);
-    if (!request_.is_possible(locked, !locked.has_waiters())) return false;
+    const biased_lock::ticket held = list.lock_.lock();
+    if (!request_.is_possible(locked, !list.has_waiters())) [[unlikely]] {
+      held.unlock();
+      return false;
+    }
     request_.perform(locked);
+    list.serve_and_unlock(held);
     return true;
   }
 
