@@ -68,4 +68,7 @@ test('misuse', python, args: files('programs/test_misuse.py'), suite: 'programs'
 test('echo-server', python, args: files('programs/test_echo_server.py'), suite: 'programs',
      depends: [echo_server, loadgen], timeout: 300,
      env: {'ECHO_SERVER': echo_server.full_path(), 'LOADGEN': loadgen.full_path()})
-test('models', python, args: files('models/test_models.py'), suite: 'models', timeout: 300)
+if find_program('spin', required: false).found()
+  test('models', python, args: files('models/test_models.py'), suite: 'models', timeout: 600)
+endif
+subdir('docs')

@@ -1,0 +1,15 @@
+pages = files(
+  '../../README.md',
+  '../../docs/cancellation.md',
+  '../../docs/runtime.md',
+  '../../docs/toolkit.md',
+  '../../docs/tutorial.md',
+)
+sample_tool = files('samples.py')
+samples = executable(
+  'samples',
+  custom_target(input: pages, output: 'samples.cpp', depend_files: sample_tool,
+                command: [python, sample_tool, 'extract', '@OUTPUT@', '@INPUT@']),
+  dependencies: ringlet_net_dep,
+)
+test('samples', python, args: [sample_tool, 'run', samples, pages], suite: 'docs', timeout: 300)

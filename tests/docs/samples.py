@@ -1,0 +1,64 @@
+"""Turns the C++ samples of Markdown pages into one program, and checks what they print.
+
+usage: samples.py extract OUTPUT.cpp PAGE...
+       samples.py run PROGRAM PAGE...
+
+A sample is run if a text block follows it, which is then its output.
+"""
+
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+SAMPLE = re.compile(r"^```cpp\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.M | re.S)
+INCLUDE = re.compile(r"^#include .*$", re.M)
+
+
+@dataclass
+class Sample:
+    page: str
+    line: int
+    code: str
+    output: str | None
+
+
+def find_samples(pages: list[str]) -> list[Sample]:
+    found = []
+    for page in pages:
+        text = Path(page).read_text(encoding="utf-8")
+        for match in SAMPLE.finditer(text):
+            line = text.count("\n", 0, match.start(1)) + 1
+            found.append(Sample(page, line, match[1], match[2]))
+    return found
+
+
+def program(samples: list[Sample]) -> str:
+    # One translation unit compiles several times faster than one for each sample.
+    includes = sorted({line for each in samples for line in INCLUDE.findall(each.code)})
+    parts = [*includes, "#include <cstdlib>"]
+    for number, each in enumerate(samples):
+        code = INCLUDE.sub("", each.code).replace("int main()", "void sample_main()")
+        parts += [f"namespace sample_{number} {{", f'#line {each.line} "{each.page}"', code, "}"]
+    mains = ", ".join(f"sample_{number}::sample_main" for number in range(len(samples)))
+    parts += [f"void (*const mains[])() = {{{mains}}};",
+              "int main(int, char** argv) { mains[std::atoi(argv[1])](); }"]
+    return "\n".join(parts) + "\n"
+
+
+def run(executable: str, samples: list[Sample]) -> None:
+    for number, each in enumerate(samples):
+        if each.output is None:
+            continue
+        printed = subprocess.check_output([executable, str(number)], text=True, timeout=60)
+        if printed != each.output:
+            sys.exit(f"{each.page}:{each.line}: printed {printed!r}, not {each.output!r}")
+
+
+if __name__ == "__main__":
+    command, target, *page_names = sys.argv[1:]
+    if command == "extract":
+        Path(target).write_text(program(find_samples(page_names)), encoding="utf-8")
+    else:
+        run(target, find_samples(page_names))
