@@ -19,6 +19,10 @@ constexpr unsigned enter_no_iowait = 1U << 7;
 /// Receives outnumber submissions, and an overflow ends every one that it touches.
 constexpr unsigned completions_per_entry = 16;
 
+/// A new ring may be mapped where an old one was. The kernel orders the two, but liburing maps by
+/// raw system calls, and a race detector learns of that order only through this.
+std::atomic<unsigned> rings_closed{0};
+
 const char* likely_cause(int error) {
   switch (error) {
     case EPERM:
@@ -46,12 +50,16 @@ uring::uring(unsigned entries, unsigned setup_flags, bool optional_features) {
   params.cq_entries = entries * completions_per_entry;
   if (const int error = io_uring_queue_init_params(entries, &ring_, &params); error < 0)
     throw_setup_error(-error, "an io_uring");
+  static_cast<void>(rings_closed.load(std::memory_order_acquire));
 
   // An idle server is not waiting for a disk, and should not look as if it were.
   if (optional_features && (params.features & feature_no_iowait)) wait_flags_ = enter_no_iowait;
 }
 
-uring::~uring() { io_uring_queue_exit(&ring_); }
+uring::~uring() {
+  rings_closed.fetch_add(1, std::memory_order_release);
+  io_uring_queue_exit(&ring_);
+}
 
 io_uring_sqe* uring::free_slot() noexcept {
   io_uring_sq& queue = ring_.sq;
