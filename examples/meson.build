@@ -6,3 +6,7 @@ server_flags_dep = declare_dependency(
 )
 
 echo_server = executable('echo-server', 'echo_server.cpp', dependencies: server_flags_dep)
+
+if has_http
+  subdir('http')
+endif

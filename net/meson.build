@@ -1,10 +1,20 @@
 net_include = include_directories('include')
 
+# Each part adds to these.
+net_sources = []
+net_dependencies = [ringlet_dep, fmt_dep]
+net_args = []
+subdir('src')
+subdir('src/datagram')
+subdir('src/tls')
+subdir('src/http')
+
 net_library = library(
   'ringlet-net',
-  files('src/endpoint.cpp', 'src/serve.cpp', 'src/tcp.cpp'),
+  net_sources,
   include_directories: net_include,
-  dependencies: ringlet_dep,
+  cpp_args: net_args,
+  dependencies: net_dependencies,
   override_options: cpp20,
   version: meson.project_version(),
   install: true,

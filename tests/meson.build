@@ -8,39 +8,19 @@ test_support = static_library(
   dependencies: test_support_dep,
 )
 
-suites = {
-  'runtime': files(
-    'runtime/blocking_test.cpp',
-    'runtime/bridge_test.cpp',
-    'runtime/broadcast_test.cpp',
-    'runtime/cancellation_test.cpp',
-    'runtime/channel_test.cpp',
-    'runtime/fairness_test.cpp',
-    'runtime/generator_test.cpp',
-    'runtime/leader_test.cpp',
-    'runtime/lock_test.cpp',
-    'runtime/parallel_test.cpp',
-    'runtime/priority_test.cpp',
-    'runtime/result_test.cpp',
-    'runtime/runtime_test.cpp',
-    'runtime/select_test.cpp',
-    'runtime/signal_test.cpp',
-    'runtime/spawn_test.cpp',
-    'runtime/task_group_test.cpp',
-    'runtime/task_test.cpp',
-    'runtime/task_tree_test.cpp',
-    'runtime/timer_test.cpp',
-    'runtime/when_all_test.cpp',
-  ),
-  'net': files(
-    'net/cancellation_test.cpp',
-    'net/endpoint_test.cpp',
-    'net/isolation_test.cpp',
-    'net/select_test.cpp',
-    'net/serve_test.cpp',
-    'net/tcp_test.cpp',
-  ),
-}
+python = find_program('python3')
+
+# Each folder adds its Catch2 sources to these.
+suites = {}
+subdir('runtime')
+subdir('io')
+subdir('net')
+if has_tls
+  subdir('tls')
+endif
+if has_http
+  subdir('http')
+endif
 
 # support/runtime.cpp says what these mean.
 variants = ['work-stealing', 'oldest-kernel-cramped', 'leader-before', 'leader-after',
@@ -52,6 +32,7 @@ foreach suite, sources : suites
     sources,
     include_directories: runtime_internals,
     link_with: test_support,
+    cpp_pch: 'support/pch.hpp',
     dependencies: test_support_dep,
   )
   test(suite, program, args: '[once]', suite: suite, timeout: 300)
@@ -61,7 +42,6 @@ foreach suite, sources : suites
   endforeach
 endforeach
 
-python = find_program('python3')
 misuse = executable('misuse', 'programs/misuse.cpp', dependencies: ringlet_dep)
 test('misuse', python, args: files('programs/test_misuse.py'), suite: 'programs',
      depends: misuse, env: {'MISUSE': misuse.full_path()})

@@ -50,8 +50,6 @@ task<result<tcp_stream>> tcp_stream::connect(endpoint to) {
   co_return tcp_stream(std::move(*opened));
 }
 
-result<> tcp_stream::shutdown_send() noexcept { return shutdown(SHUT_WR); }
-
 result<endpoint> tcp_stream::local_endpoint() const noexcept {
   return local_address().transform(endpoint::from_socket_address);
 }

@@ -114,7 +114,7 @@ TEST_CASE("an interrupted send says how much went out") {
       CHECK(sent.error() == std::errc::timed_out);
       total += sent.sent();
     }
-    near.shutdown_send().value();
+    (co_await near.shutdown_send()).value();
     const std::string got = co_await test::read_to_end(far);
     CHECK(total > 0);
     CHECK((got == too_much().substr(0, total)));

@@ -79,7 +79,7 @@ TEST_CASE("after a half-close the other direction goes on") {
   test::run([]() -> task<> {
     auto [near, far] = co_await test::connect_pair();
     co_await test::send(near, "question");
-    near.shutdown_send().value();
+    (co_await near.shutdown_send()).value();
     const std::string question = co_await test::read_to_end(far);
     CHECK(question == "question");
     co_await test::send(far, "answer");

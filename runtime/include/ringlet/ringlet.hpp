@@ -7,6 +7,7 @@
 #include <ringlet/clock.hpp>
 #include <ringlet/error.hpp>
 #include <ringlet/event.hpp>
+#include <ringlet/file.hpp>
 #include <ringlet/from_callback.hpp>
 #include <ringlet/generator.hpp>
 #include <ringlet/interval.hpp>

@@ -62,8 +62,6 @@ result<> socket::listen(int backlog) noexcept {
   });
 }
 
-result<> socket::shutdown(int how) noexcept { return call_on(state(), &host::shutdown, how); }
-
 result<socket_address> socket::local_address() const noexcept {
   return address_from(state(), &host::local_address);
 }

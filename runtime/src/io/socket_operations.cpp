@@ -193,6 +193,12 @@ operation::status accepting::attempt(bool cancelled) noexcept {
   return status::done;
 }
 
+operation::status shutdown_operation::attempt(bool cancelled) noexcept {
+  if (cancelled) return status::withdrawn;
+  if (socket_->closed) return finish(closed_here);
+  return finish(-socket_->machine.shutdown(socket_->descriptor, SHUT_WR));
+}
+
 operation::status connect_operation::attempt(bool cancelled) noexcept {
   if (const int polled = take_result().value_or(0); polled < 0) return finish(-polled);
   if (socket_->closed) return finish(closed_here);

@@ -29,13 +29,11 @@ class tcp_stream : io::socket {
   using socket::read_some;
   using socket::receive;
   using socket::send;
+  using socket::send_file;
   using socket::send_vectored;
+  using socket::shutdown_send;
 
   using socket::close;
-
-  /// Tells the peer that nothing more will be sent. Receiving goes on. A send that is still being
-  /// awaited fails.
-  result<> shutdown_send() noexcept;
 
   result<endpoint> local_endpoint() const noexcept;
   result<endpoint> peer_endpoint() const noexcept;

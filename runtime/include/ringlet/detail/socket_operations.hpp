@@ -54,6 +54,7 @@ class socket_operation : public operation, public list_node<socket_operation> {
 
   bool failed() const noexcept { return error_ != 0; }
   std::error_code error() const noexcept;
+  result<> outcome() const noexcept { return failed() ? result<>(error()) : result<>(); }
 
   socket_state* socket_;
 
@@ -215,15 +216,23 @@ class accepting : public request_operation {
   status attempt(bool cancelled) noexcept final;
 };
 
+class [[nodiscard]] shutdown_operation final : public socket_operation {
+ public:
+  explicit shutdown_operation(socket_state& socket) noexcept
+      : socket_operation(socket, direction::out) {}
+
+  result<> await_resume() const noexcept { return outcome(); }
+
+ private:
+  status attempt(bool cancelled) noexcept override;
+};
+
 class [[nodiscard]] connect_operation final : public request_operation {
  public:
   connect_operation(socket_state& socket, const io::socket_address& to) noexcept
       : request_operation(socket, direction::out), to_(to) {}
 
-  result<> await_resume() const noexcept {
-    if (failed()) return error();
-    return {};
-  }
+  result<> await_resume() const noexcept { return outcome(); }
 
  private:
   status attempt(bool cancelled) noexcept override;

@@ -2,6 +2,7 @@
 
 #include <ringlet/detail/misuse.hpp>
 #include <ringlet/detail/socket_operations.hpp>
+#include <ringlet/file.hpp>
 #include <ringlet/io/socket_address.hpp>
 #include <ringlet/result.hpp>
 
@@ -41,7 +42,6 @@ class socket {
 
   result<> bind(const socket_address& local) noexcept;
   result<> listen(int backlog) noexcept;
-  result<> shutdown(int how) noexcept;
   result<socket_address> local_address() const noexcept;
   result<socket_address> peer_address() const noexcept;
 
@@ -88,6 +88,16 @@ class socket {
   }
   auto send_vectored(std::span<const bytes> pieces) noexcept {
     return detail::vectored_send_operation(state(), pieces);
+  }
+
+  /// Like `send`, for `count` bytes of a file from `offset` on, without a copy. It fails with
+  /// `errc::unexpected_end` if the file is shorter. Other sends may come between its pieces.
+  task<send_result> send_file(const file& source, std::uint64_t offset, std::size_t count);
+
+  /// Tells the peer, after the sends that were awaited before, that nothing more will come.
+  /// Receiving goes on. Yields a `result<>`. Cancelling it leaves the stream open.
+  detail::shutdown_operation shutdown_send() noexcept {
+    return detail::shutdown_operation(state());
   }
 
  private:

@@ -1,0 +1,1 @@
+# Datagrams, files and descriptors.

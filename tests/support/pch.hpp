@@ -1,0 +1,2 @@
+// Precompiled for each suite.
+#include "support/runtime.hpp"
