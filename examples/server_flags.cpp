@@ -30,7 +30,8 @@ void allow_many_connections() {
 
 }  // namespace
 
-server_flags parse_flags(const char* description, int argc, char** argv) {
+server_flags parse_flags(const char* description, int argc, char** argv,
+                         std::initializer_list<extra_flag> extras) {
   using ringlet::hand_over;
   using ringlet::scheduling;
 
@@ -62,6 +63,8 @@ server_flags parse_flags(const char* description, int argc, char** argv) {
          [&](double seconds) { flags.serving.drain = std::chrono::duration<double>(seconds); },
          "Seconds that open connections get after SIGTERM or SIGINT; 1 by default")
       ->check(CLI::Range(0.0, 86400.0));
+  for (const extra_flag& extra : extras)
+    app.add_option(extra.name, *extra.value, extra.help)->required(extra.required);
 
   try {
     app.parse(argc, argv);

@@ -5,6 +5,7 @@
 #include <ringlet/options.hpp>
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 
 namespace examples {
@@ -16,8 +17,17 @@ struct server_flags {
   ringlet::net::serve_options serving{.drain = std::chrono::seconds(1)};
 };
 
+/// A flag of one example's own, like `{"--root", "The folder to serve", &root}`.
+struct extra_flag {
+  const char* name;
+  const char* help;
+  std::string* value;  ///< Keeps what it holds if the flag is not given.
+  bool required = false;
+};
+
 /// Exits after `--help`. Throws `std::exception` for a bad flag.
-server_flags parse_flags(const char* description, int argc, char** argv);
+server_flags parse_flags(const char* description, int argc, char** argv,
+                         std::initializer_list<extra_flag> extras = {});
 
 /// Binds the address that the flags name, and prints it. Throws `std::exception`.
 ringlet::net::tcp_listener listen(const server_flags& flags);
