@@ -67,3 +67,22 @@ TEST_CASE("selecting among two listeners and a ready source loses no connection"
   CHECK(served == 2 * each);
   CHECK(test::open_descriptors() == descriptors);
 }
+
+TEST_CASE("the reads of a select may share one buffer") {
+  test::run([]() -> task<> {
+    test::connection first = co_await test::connect_pair();
+    test::connection second = co_await test::connect_pair();
+    for (int i = 0; i < 200; ++i) {
+      std::array<char, 1> shared{};
+      std::string seen;
+      const auto gather = [&]() -> task<> {
+        while (seen.size() < 4) {
+          auto chosen = co_await select(first.far.read_some(shared), second.far.read_some(shared));
+          seen += {static_cast<char>('0' + chosen.index()), shared[0]};
+        }
+      };
+      co_await when_all(gather, test::send(first.near, "a"), test::send(second.near, "b"));
+      CHECK((seen == "0a1b" || seen == "1b0a"));
+    }
+  });
+}

@@ -174,3 +174,12 @@ TEST_CASE("an item that looks like an error is still an item", "[once]") {
   out.try_send(make_error_code(errc::lagged)).value();
   CHECK(in.try_receive().value() == errc::lagged);
 }
+
+TEST_CASE("a spawned send or receive keeps its end of the channel") {
+  runtime rt(test::options());
+  auto [out, in] = make_channel<int>(1);
+  out.try_send(1).value();
+  rt.spawn(std::exchange(out, {}).send(2)).detach();
+  CHECK(in.receive().get().value() == 1);
+  CHECK(rt.spawn(std::exchange(in, {}).receive()).get().value() == 2);
+}

@@ -170,3 +170,24 @@ TEST_CASE("a latch may be destroyed as soon as its wait is over") {
   });
   CHECK(arrivals == 1500);
 }
+
+TEST_CASE("a task that pulses an event and waits hears the answer, also after a long turn") {
+  test::run(1, []() -> task<> {
+    event baton;
+    const auto pulse = [&] {
+      baton.set();
+      baton.reset();
+    };
+    auto partner = spawn([&]() -> task<> {
+      for (;; pulse()) co_await baton.wait();
+    });
+    co_await settle();
+    for (int i = 0; i < 20; ++i) {
+      pulse();
+      std::this_thread::sleep_for(i % 2 * 400us);
+      co_await baton.wait();
+    }
+    const result<> stopped = co_await partner.stop();
+    CHECK(stopped.error() == std::errc::operation_canceled);
+  });
+}

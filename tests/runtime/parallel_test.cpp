@@ -96,3 +96,8 @@ TEST_CASE("an exception ends a parallel loop") {
   };
   CHECK_THROWS_WITH(test::run(parallel_for(0, LONG_MAX, fail_early)), "planted");
 }
+
+TEST_CASE("a reduction over elements that are made on demand keeps none of them by reference") {
+  const std::vector<bool> flags(1000, true);
+  CHECK(test::run(parallel_reduce(flags, 0L, std::identity(), std::plus())) == 1000);
+}

@@ -44,7 +44,7 @@ class broadcast_sender {
 
   /// A receiver for the items that are sent from now on.
   broadcast_receiver<T> subscribe() const noexcept {
-    return broadcast_receiver<T>({end_.other_side(), {.next = end_->next_number()}});
+    return broadcast_receiver<T>(detail::log_reader<T>::at_end(*end_));
   }
 
   void close() const noexcept { end_->close(); }

@@ -17,8 +17,7 @@ namespace ringlet {
 template <class T>
 class sender {
   /// Where a copy is as good as the original, the send need not refer to it.
-  using moved =
-      std::conditional_t<std::is_trivially_copyable_v<T> && std::copy_constructible<T>, T, T&&>;
+  static constexpr bool copies = std::is_trivially_copyable_v<T> && std::copy_constructible<T>;
 
  public:
   sender() = default;
@@ -26,8 +25,10 @@ class sender {
 
   /// Waits for room. Yields a `result<>`, with `errc::channel_closed` if the channel is or gets
   /// closed. Cancelling it sends nothing.
-  auto send(T&& item) const noexcept {
-    return detail::queued<detail::send_request<T, moved>>(*end_, std::move(item));
+  auto send(T&& item RINGLET_BORROWED) const noexcept
+    requires(!copies)
+  {
+    return detail::queued<detail::send_request<T, T&&>>(*end_, std::move(item));
   }
   auto send(const T& item) const
     requires std::copy_constructible<T>

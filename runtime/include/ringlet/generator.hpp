@@ -13,7 +13,8 @@ namespace ringlet {
 
 /// The return type of a coroutine that may both `co_await` and `co_yield`: a series of values that
 /// are made on demand. It runs only inside `next`, as part of the task that awaits that, and
-/// destroying it between two values destroys its locals.
+/// destroying it between two values destroys its locals. Those may be generators, whose
+/// destructors then nest on the stack.
 template <class T>
 class [[nodiscard]] generator {
   class next_awaiter;

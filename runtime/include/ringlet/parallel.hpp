@@ -58,9 +58,15 @@ concept indexable = std::ranges::random_access_range<Range> && std::ranges::size
 /// Turns a function of an element into a function of its index.
 template <class Range, class Function>
 auto by_index(Range& range, Function function) {
+  using iterator = std::ranges::iterator_t<Range>;
+  using element = std::iter_reference_t<iterator>;
+  using returned = std::invoke_result_t<const Function&, element>;
+  // A reference could be to an element that was made for this one call.
+  using safe =
+      std::conditional_t<std::is_reference_v<element>, returned, std::remove_cvref_t<returned>>;
   return [first = std::ranges::begin(range),
-          function = std::move(function)](std::iter_difference_t<std::ranges::iterator_t<Range>> i)
-             RINGLET_INLINE_CALLEES -> decltype(auto) { return function(first[i]); };
+          function = std::move(function)](std::iter_difference_t<iterator> i)
+             RINGLET_INLINE_CALLEES -> safe { return function(first[i]); };
 }
 
 }  // namespace detail

@@ -61,6 +61,7 @@ class branch final : public Operation {
 
  private:
   bool claim() noexcept override { return owner->claim_for(*this); }
+  bool is_in_select() const noexcept override { return true; }
   void run() noexcept override { owner->branch_woke(*this); }
 };
 
@@ -69,7 +70,7 @@ class [[nodiscard]] select_awaiter final : public selection {
   using outcome = std::variant<non_void<decltype(std::declval<Operations&>().await_resume())>...>;
 
  public:
-  static constexpr bool borrows = (requires { requires Operations::borrows; } || ...);
+  static constexpr bool borrows = (borrowing<Operations> || ...);
 
   explicit select_awaiter(Operations&&... operations) : branches_(std::move(operations)...) {}
 
@@ -115,10 +116,11 @@ class [[nodiscard]] select_awaiter final : public selection {
 /// holds what it yielded, or `std::monostate`. Among several that are ready, it picks at random.
 ///
 /// It takes the operations of channels, locks, events and intervals, sleeps, and a socket's reads
-/// and accepts. Cancelling it consumes nothing.
+/// and accepts. A losing `read_exact` may have written to its buffer, and so needs its own.
+/// Cancelling it consumes nothing.
 template <class... Operations>
 auto select(Operations... operations) {
-  static_assert((requires { requires Operations::selectable; } && ...),
+  static_assert((detail::selectable<Operations> && ...),
                 "select takes only operations that can be withdrawn: race tasks with when_any");
   static_assert(sizeof...(Operations) - 1 < detail::selection::most_branches,
                 "select takes from 1 to 64 operations");

@@ -16,7 +16,7 @@ class semaphore : detail::waiter_list {
   friend detail::queued<request>;
 
  public:
-  explicit semaphore(std::size_t units) noexcept : available_(units) {}
+  explicit semaphore(std::size_t units) noexcept : waiter_list(order::turns), available_(units) {}
 
   /// Yields a `permit` for that many units. Cancelling it takes none.
   detail::queued<request> acquire(std::size_t units = 1) noexcept;

@@ -41,6 +41,9 @@ class [[nodiscard]] catch_awaiter final : public call {
  public:
   explicit catch_awaiter(task<T> work) noexcept : work_(std::move(work)) {}
 
+  /// Only before it is awaited.
+  catch_awaiter(catch_awaiter&& other) noexcept : work_(std::move(other.work_)) {}
+
   template <std::derived_from<promise_base> Promise>
   bool await_suspend(std::coroutine_handle<Promise> parent) noexcept {
     return start(parent.promise(), adopt(work_, *this, parent.promise().runs_in(), value_));

@@ -168,6 +168,15 @@ class [[nodiscard]] RINGLET_IN_REGISTER task : public detail::native_awaitable {
   detail::promise_base* frame_;
 };
 
+namespace detail {
+
+template <class Awaitable, class... Kept>
+task<awaited_type<Awaitable>> await_in_task(Awaitable work, Kept... /*until_the_end*/) {
+  co_return co_await std::move(work);
+}
+
+}  // namespace detail
+
 /// What combinators accept: a task, any other awaitable, or a function without parameters that
 /// returns one. A function is kept, with its captures, for as long as its task lives.
 template <class T>
@@ -180,7 +189,12 @@ template <class T>
 
 template <detail::awaitable Awaitable>
 task<detail::awaited_type<Awaitable>> as_task(Awaitable work) {
-  co_return co_await std::move(work);
+  if constexpr (requires { work.keep_alive(); }) {
+    auto kept = work.keep_alive();
+    return detail::await_in_task(std::move(work), std::move(kept));
+  } else {
+    return detail::await_in_task(std::move(work));
+  }
 }
 
 template <class Function>

@@ -6,6 +6,7 @@
 #include <ringlet/detail/waiter_list.hpp>
 #include <ringlet/task.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -42,12 +43,14 @@ class task_group : detail::timed_join {
     head_count() noexcept : waiter_list(order::any) {}
 
     std::size_t members = 0;
+    mutable std::size_t highest_awaited = 0;  ///< Spares asking the waiters above it.
   };
 
   struct room_request {
     using state = head_count;
 
     bool is_possible(const state& now, bool /*first_in_line*/) const noexcept {
+      if (now.members >= count) now.highest_awaited = std::max(now.highest_awaited, count);
       return now.members < count;
     }
     void perform(state& /*unchanged*/) const noexcept {}
@@ -77,7 +80,8 @@ class task_group : detail::timed_join {
   /// The members that have not finished.
   std::size_t size() const noexcept;
 
-  /// Waits until there are fewer than `count` members. Cancelling it unwinds the task at once.
+  /// Waits until there are fewer than `count` members. It reserves no place, so several tasks that
+  /// spawn should share a `semaphore` instead. Cancelling it unwinds the task at once.
   auto fewer_than(std::size_t count) noexcept { return detail::queued<room_request>(size_, count); }
 
  protected:
@@ -100,6 +104,7 @@ class task_group : detail::timed_join {
   class member;
 
   void add(priority rank, task<> work);
+  void count_departure() noexcept;
   void launch(detail::job& admitted) noexcept;
   detail::step remove(member& ended, detail::ending how) noexcept;
 

@@ -31,9 +31,11 @@ class timeout_base : public timed_join, public native_awaitable {
   bool parent_unwinds() noexcept final { return a_child_was_cancelled() && parent_is_cancelled(); }
 };
 
-template <class T>
+template <class T, bool Borrows>
 class [[nodiscard]] timeout_awaiter final : public timeout_base {
  public:
+  static constexpr bool borrows = Borrows;
+
   timeout_awaiter(expiry until, task<T> work) noexcept
       : timeout_base(until), work_(std::move(work)) {}
 
@@ -71,14 +73,15 @@ class [[nodiscard]] timeout_awaiter final : public timeout_base {
 ///
 /// Cancelling it cancels the work.
 template <runnable Work>
-detail::timeout_awaiter<value_of<Work>> timeout(delay limit, Work work) {
+detail::timeout_awaiter<value_of<Work>, detail::borrowing<Work>> timeout(delay limit, Work work) {
   return {limit, as_task(std::move(work))};
 }
 
 /// The same with a deadline, which several steps can share. If it has passed, the work starts
 /// out cancelled.
 template <runnable Work>
-detail::timeout_awaiter<value_of<Work>> timeout(clock::time_point deadline, Work work) {
+detail::timeout_awaiter<value_of<Work>, detail::borrowing<Work>> timeout(clock::time_point deadline,
+                                                                         Work work) {
   return {deadline, as_task(std::move(work))};
 }
 

@@ -40,7 +40,7 @@ class watch_sender {
 
   /// A receiver to which the present value is no change.
   watch_receiver<T> subscribe() const noexcept {
-    return watch_receiver<T>({end_.other_side(), {.next = end_->next_number()}});
+    return watch_receiver<T>(detail::log_reader<T>::at_end(*end_));
   }
 
  private:

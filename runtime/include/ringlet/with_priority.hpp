@@ -44,6 +44,10 @@ class [[nodiscard]] priority_awaiter final : public priority_switch {
  public:
   priority_awaiter(priority rank, task<T> work) noexcept : work_(std::move(work)), inner_(rank) {}
 
+  /// Only before it is awaited.
+  priority_awaiter(priority_awaiter&& other) noexcept
+      : priority_awaiter(other.inner_, std::move(other.work_)) {}
+
   template <std::derived_from<promise_base> Promise>
   bool await_suspend(std::coroutine_handle<Promise> parent) noexcept {
     promise_base& caller = parent.promise();

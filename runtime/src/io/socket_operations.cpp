@@ -66,13 +66,20 @@ operation::status receive_operation::attempt(bool cancelled) noexcept {
 }
 
 operation::status read_operation::attempt(bool cancelled) noexcept {
+  // Another branch may read into the same memory, so only the winner may touch it.
+  const bool claims_first = !exact_ && is_in_select();
+  if (claims_first) {
+    socket_->receive_if_starved();
+    if (!socket_->received.empty() && !claim()) return status::withdrawn;
+  }
   filled_ += socket_->received.read(into_.subspan(filled_));
   const auto satisfied = [this] { return filled_ == into_.size() || (filled_ > 0 && !exact_); };
   const auto deliver = [this] { return claim() ? status::done : give_up(status::withdrawn); };
   if (satisfied()) return deliver();
   if (cancelled) return give_up(status::withdrawn);
 
-  if (const std::size_t count = socket_->try_read_directly(into_.subspan(filled_))) {
+  if (const std::size_t count =
+          claims_first ? 0 : socket_->try_read_directly(into_.subspan(filled_))) {
     filled_ += count;
     if (satisfied()) return deliver();
     wake();  // Others get a turn before the next piece.

@@ -33,7 +33,7 @@ task_group::task_group(group_options options) : timed_join(1), options_(options)
 }
 
 std::size_t task_group::size() const noexcept {
-  const head_count::guard held(size_);
+  const biased_guard held = size_.lock_quietly();
   return size_.members;
 }
 
@@ -41,7 +41,7 @@ void task_group::add(priority rank, task<> work) {
   auto* added = new member(*this, rank, std::move(work));
   add_hold();
   {
-    const head_count::guard held(size_);
+    const biased_guard held = size_.lock_quietly();
     ++size_.members;
   }
   {
@@ -83,11 +83,21 @@ detail::step task_group::remove(member& ended, ending how) noexcept {
     stop_children();
   }
   if (successor) launch(*successor);
-  {
-    const head_count::guard held(size_);
-    --size_.members;
-  }
+  count_departure();
   return drop_holds(1);
+}
+
+void task_group::count_departure() noexcept {
+  {
+    const biased_guard held = size_.lock_quietly();
+    if (size_.members > size_.highest_awaited) {
+      --size_.members;
+      return;
+    }
+  }
+  const head_count::guard held(size_);
+  --size_.members;
+  size_.highest_awaited = 0;  // Those that go on waiting raise it again.
 }
 
 void task_group::cancel() noexcept {

@@ -22,20 +22,19 @@ void waiter_list::serve_waiters_and_unlock(biased_lock::ticket held) noexcept {
       waiters_.remove(candidate);
       if (last_served) served.push(*last_served);
       last_served = &candidate;
-    } else if (serving_ == order::strict) {
+    } else if (serving_ != order::any) {
       break;
     }
   }
+  if (last_served && serving_ == order::turns) this_thread.handed_over = this;
   held.unlock();
 
-  // The first that goes on may destroy the list.
+  // A task that goes on may destroy the list.
   const auto release = [](queued_operation& done) {
     done.is_awaited_by_a_task() ? done.wake() : done.run();
   };
   while (job* each = served.pop()) release(static_cast<queued_operation&>(*each));
-  if (!last_served) return;
-  release(*last_served);
-  this_thread.served_list = this;
+  if (last_served) release(*last_served);
 }
 
 bool queued_operation::attempt_or_queue() noexcept {
@@ -53,9 +52,9 @@ bool queued_operation::attempt_or_queue() noexcept {
 operation::status queued_operation::advance(bool cancelled) noexcept {
   if (was_ever_linked()) return list_ ? status::done : status::withdrawn;
   if (cancelled) return status::withdrawn;
-  // Yielding afterwards would keep a lock from the others meanwhile. And a task that handed a lock
-  // over and queued up for it again at once would make every later use of it a task switch.
-  if (should_yield() || this_thread.served_list == list_) {
+  // If a task that has just handed a lock over queued up for it again at once, so would the next,
+  // and every later use of the lock would be a task switch.
+  if (this_thread.handed_over == list_) {
     wake();
     return status::waiting;
   }
@@ -63,10 +62,18 @@ operation::status queued_operation::advance(bool cancelled) noexcept {
 }
 
 void queued_operation::interrupt() noexcept {
-  {
-    const waiter_list::guard guard(*list_);  // Those behind it may be able to go on.
-    if (!is_linked()) return;
-    std::exchange(list_, nullptr)->waiters_.remove(*this);
+  waiter_list& list = *list_;
+  const biased_lock::ticket held = list.lock_.lock();
+  if (!is_linked()) {
+    held.unlock();
+    return;
+  }
+  list.waiters_.remove(*this);
+  list_ = nullptr;
+  if (list.serving_ == waiter_list::order::any) {
+    held.unlock();
+  } else {
+    list.serve_and_unlock(held);  // It may have held up those behind it.
   }
   wake();
 }

@@ -68,13 +68,11 @@ class channel_end {
     if (state_->sides_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete state_;
   }
 
-  /// A new handle for receiving, also if the last one was gone.
-  channel_end<State, side::receiving> other_side() const noexcept
-    requires(Side == side::sending)
-  {
-    State& shared = **this;
-    if (shared.handles_[1].fetch_add(1, std::memory_order_relaxed) == 0) ++shared.sides_;
-    return channel_end<State, side::receiving>(shared);
+  /// One more handle, while the caller has one for either side.
+  static channel_end share(State& shared) noexcept {
+    channel_end added(shared);
+    if (added.handles().fetch_add(1, std::memory_order_relaxed) == 0) ++shared.sides_;
+    return added;
   }
 
   State& operator*() const noexcept {

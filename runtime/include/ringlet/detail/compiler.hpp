@@ -17,7 +17,10 @@
 #define RINGLET_SLOW_PATH [[gnu::noinline, gnu::cold, clang::preserve_most]]
 /// Inlines the functions that it calls itself. g++ would go on through all that those call.
 #define RINGLET_INLINE_CALLEES __attribute__((flatten))
+/// For a parameter that the returned object refers to.
+#define RINGLET_BORROWED [[clang::lifetimebound]]
 #else
+#define RINGLET_BORROWED
 #define RINGLET_INLINE_CALLEES
 #define RINGLET_IN_REGISTER
 #define RINGLET_SLOW_PATH [[gnu::noinline, gnu::cold]]

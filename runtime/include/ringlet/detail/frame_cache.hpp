@@ -2,6 +2,7 @@
 
 #include <ringlet/detail/compiler.hpp>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -51,7 +52,7 @@ class frame_cache {
 
   static constexpr std::size_t shelf_for(std::size_t size) noexcept {
     if (size <= 128) return (size - 1) / 16;
-    const auto width = static_cast<std::size_t>(std::bit_width((size - 1) | 128));
+    const auto width = std::max<std::size_t>(std::bit_width(size - 1), 8);
     return (4 * (width - 7)) + ((size - 1) >> (width - 3));
   }
   static constexpr std::size_t size_on(std::size_t shelf) noexcept {

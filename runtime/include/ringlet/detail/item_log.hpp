@@ -65,6 +65,7 @@ enum class on_lag : std::uint8_t { fail, skip };
 template <class T, on_lag Lag>
 struct read_request {
   using state = item_log<T>;
+  static constexpr bool borrows = true;
 
   bool is_possible(const state& from, bool /*first_in_line*/) const noexcept {
     return cursor->next < from.end || from.closed;
@@ -79,7 +80,7 @@ struct read_request {
     if (!lagged && cursor->next < from.end) item = from.kept[cursor->next++ - oldest];
   }
 
-  result<T> outcome(state& /*perhaps_gone*/) const {
+  result<T> outcome(state& /*unused*/) const {
     if (!item) return lagged ? errc::lagged : errc::channel_closed;
     return {std::in_place, *item};
   }
@@ -96,6 +97,10 @@ struct log_reader {
   /// Takes over the count that the log was made with, and waits for what comes next.
   static log_reader first(item_log<T>& fresh) noexcept {
     return {handle(fresh), {.next = fresh.end}};
+  }
+
+  static log_reader at_end(item_log<T>& log) noexcept {
+    return {handle::share(log), {.next = log.next_number()}};
   }
 
   template <on_lag Lag>

@@ -32,6 +32,7 @@ struct item_queue : channel_base {
 template <class T>
 struct receive_request {
   using state = item_queue<T>;
+  using handle = channel_end<state, side::receiving>;
 
   bool is_possible(const state& from, bool /*first_in_line*/) const noexcept {
     if (!from.items.empty()) [[likely]]
@@ -45,7 +46,7 @@ struct receive_request {
     from.items.drop_front();
   }
 
-  result<T> outcome(state& /*perhaps_gone*/) noexcept {
+  result<T> outcome(state& /*unused*/) noexcept {
     if (!item) return errc::channel_closed;
     return {std::in_place, std::move(*item)};
   }
@@ -57,6 +58,7 @@ struct receive_request {
 template <class T, class Item>
 struct send_request {
   using state = item_queue<T>;
+  using handle = channel_end<state, side::sending>;
   static constexpr bool borrows = std::is_reference_v<Item>;
 
   bool is_possible(const state& to, bool /*first_in_line*/) const noexcept {
@@ -68,7 +70,7 @@ struct send_request {
     if (sent) to.items.push(std::move(item));
   }
 
-  result<> outcome(state& /*perhaps_gone*/) const noexcept {
+  result<> outcome(state& /*unused*/) const noexcept {
     if (!sent) return errc::channel_closed;
     return {};
   }

@@ -43,6 +43,7 @@ class [[nodiscard]] operation : public waiter, public native_awaitable {
   /// A selectable operation calls this before it consumes anything, from any thread. False: another
   /// branch of its `select` has won, and it must withdraw.
   virtual bool claim() noexcept { return true; }
+  virtual bool is_in_select() const noexcept { return false; }
 
   /// What `await_suspend` returns.
   bool begin(promise_base& task) noexcept;
@@ -58,5 +59,9 @@ class [[nodiscard]] operation : public waiter, public native_awaitable {
   promise_base* task_ = nullptr;
   worker* home_ = nullptr;  ///< Null once it is done and only waits for its turn.
 };
+
+/// An operation that a `select` can withdraw without a trace.
+template <class Operation>
+concept selectable = Operation::selectable;
 
 }  // namespace ringlet::detail

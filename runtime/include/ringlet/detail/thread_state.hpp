@@ -37,7 +37,7 @@ struct alignas(64) thread_state {
 
   worker* self = nullptr;  ///< Null on other threads.
   lock_mark* mark = nullptr;
-  const void* served_list = nullptr;  ///< The last `waiter_list` from which this turn woke a task.
+  const void* handed_over = nullptr;  ///< The last lock that this turn gave to a waiting task.
   frame_cache frames;
 };
 

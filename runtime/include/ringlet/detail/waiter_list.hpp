@@ -19,6 +19,8 @@ class queued_operation;
 /// Whoever changes the state carries out, before unlocking, the waiting operations that have become
 /// possible. So an operation is either still in the list, where cancelling takes it out and nothing
 /// has happened, or it is done and delivers its result. Nobody can overtake it in between.
+///
+/// It must outlive every await on it: an operation that is done may still be interrupted.
 class waiter_list : immovable {
  public:
   /// Holds the lock, and serves the waiters when it lets go.
@@ -36,11 +38,15 @@ class waiter_list : immovable {
 
   enum class order : std::uint8_t {
     strict,  ///< A waiter that cannot go on holds up those behind it.
-    any,
+    turns,   ///< The same for a lock: who hands it over lets the ready tasks ask first.
+    any,     ///< Every waiter is asked each time.
   };
 
   explicit waiter_list(order serving = order::strict) noexcept : serving_(serving) {}
   ~waiter_list();
+
+  /// Holds the lock for what can let no waiter go on.
+  biased_guard lock_quietly() noexcept { return biased_guard(lock_); }
 
   /// Under the lock.
   bool has_waiters() const noexcept { return !waiters_.empty(); }
@@ -97,7 +103,7 @@ class [[nodiscard]] queued : public queued_operation {
   using state = typename Request::state;
 
  public:
-  static constexpr bool borrows = requires { requires Request::borrows; };
+  static constexpr bool borrows = borrowing<Request>;
 
   template <class... Arguments>
   explicit queued(state& shared, Arguments&&... arguments)
@@ -111,6 +117,13 @@ class [[nodiscard]] queued : public queued_operation {
   }
 
   auto await_resume() { return request_.outcome(shared()); }
+
+  /// A handle that keeps the state alive, for an await that comes later than this expression.
+  auto keep_alive() const noexcept
+    requires requires { typename Request::handle; }
+  {
+    return Request::handle::share(shared());
+  }
 
   /// Like `co_await`, for a thread that is not a worker.
   auto get() && {
@@ -153,7 +166,7 @@ struct condition {
     return (now.*Holds)();
   }
   void perform(State& /*unchanged*/) const noexcept {}
-  void outcome(State& /*perhaps_gone*/) const noexcept {}
+  void outcome(State& /*unchanged*/) const noexcept {}
 };
 
 }  // namespace ringlet::detail
