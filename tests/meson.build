@@ -24,7 +24,7 @@ endif
 
 # support/runtime.cpp says what these mean.
 variants = ['work-stealing', 'oldest-kernel-cramped', 'leader-before', 'leader-after',
-            'leaders-cramped']
+            'leaders-cramped', 'epoll', 'epoll-leaders-cramped']
 
 foreach suite, sources : suites
   program = executable(
@@ -45,6 +45,9 @@ endforeach
 misuse = executable('misuse', 'programs/misuse.cpp', dependencies: ringlet_dep)
 test('misuse', python, args: files('programs/test_misuse.py'), suite: 'programs',
      depends: misuse, env: {'MISUSE': misuse.full_path()})
+sandboxed = executable('sandboxed', 'programs/sandboxed.cpp', dependencies: ringlet_net_dep)
+test('sandboxed', python, args: files('programs/test_sandboxed.py'), suite: 'programs',
+     depends: sandboxed, env: {'SANDBOXED': sandboxed.full_path()}, timeout: 300)
 test('echo-server', python, args: files('programs/test_echo_server.py'), suite: 'programs',
      depends: [echo_server, loadgen], timeout: 300,
      env: {'ECHO_SERVER': echo_server.full_path(), 'LOADGEN': loadgen.full_path()})

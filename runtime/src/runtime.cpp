@@ -86,6 +86,8 @@ result<> runtime::shutdown(delay limit) {
 
 unsigned runtime::threads() const noexcept { return scheduler_->size(); }
 
+const driver_info& runtime::driver() const noexcept { return scheduler_->chosen_driver(); }
+
 runtime_metrics runtime::metrics() const {
   runtime_metrics snapshot;
   for (const auto& each : scheduler_->workers()) snapshot.workers.push_back(each->metrics());

@@ -1,1 +1,8 @@
-# Datagrams, files and descriptors.
+suites += {
+  'io': files(
+    'driver_choice_test.cpp',
+    'file_test.cpp',
+    'process_test.cpp',
+    'udp_test.cpp',
+  ),
+}

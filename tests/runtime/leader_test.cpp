@@ -39,7 +39,9 @@ class watched_driver final : public driver {
   }
 
   void start(const request& what, io_target& to) noexcept override { real_->start(what, to); }
-  void cancel(request_kind what, io_target& to) noexcept override { real_->cancel(what, to); }
+  void cancel(request_kind what, int descriptor, io_target& to) noexcept override {
+    real_->cancel(what, descriptor, to);
+  }
   void cancel_all() noexcept override { real_->cancel_all(); }
   void submit() noexcept override { real_->submit(); }
   void wake() noexcept override { real_->wake(); }
@@ -47,6 +49,7 @@ class watched_driver final : public driver {
   bool has_news() const noexcept override { return real_->has_news(); }
   bool has_deferred_news() const noexcept override { return real_->has_deferred_news(); }
   bool is_idle() const noexcept override { return real_->is_idle(); }
+  bool handles_files() const noexcept override { return real_->handles_files(); }
 
  private:
   void enter() {

@@ -10,16 +10,18 @@ ringlet::runtime_options options(unsigned threads) {
   const char* named = std::getenv("RINGLET_TEST_VARIANT");  // NOLINT(concurrency-mt-unsafe)
   const std::string variant = named ? named : "work-stealing";
   ringlet::runtime_options chosen{.threads = threads};
-  if (variant.starts_with("leader")) chosen.mode = ringlet::scheduling::leader_followers;
+  if (variant.find("leader") != std::string::npos)
+    chosen.mode = ringlet::scheduling::leader_followers;
+  if (variant.starts_with("epoll")) chosen.driver = ringlet::io_driver::epoll;
 
   if (variant == "leader-after") {
     chosen.rotation = ringlet::hand_over::after_handling;
-  } else if (variant == "leaders-cramped" || variant == "oldest-kernel-cramped") {
+  } else if (variant.ends_with("-cramped")) {
     chosen.leaders = std::min(2U, threads);
-    chosen.optional_kernel_features = variant == "leaders-cramped";
+    chosen.optional_kernel_features = variant != "oldest-kernel-cramped";
     chosen.ring_entries = 4;
     chosen.receive_buffers = 2;
-  } else if (variant != "work-stealing" && variant != "leader-before") {
+  } else if (variant != "work-stealing" && variant != "leader-before" && variant != "epoll") {
     throw std::invalid_argument("there is no test variant " + variant);
   }
   return chosen;

@@ -1,1 +1,1 @@
-net_sources += files()
+net_sources += files('messages.cpp', 'udp.cpp')

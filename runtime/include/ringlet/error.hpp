@@ -10,7 +10,7 @@ namespace ringlet {
 
 /// The failures that have no `std::errc`.
 enum class errc : std::uint8_t {
-  closed = 1,      ///< This program closed the socket.
+  closed = 1,      ///< This program closed the socket or the file.
   unexpected_end,  ///< The stream ended before all the bytes that were asked for.
   bad_address,     ///< The text is not a numeric IPv4 or IPv6 address.
   blocking_close,  ///< `SO_LINGER` with a time would hold up a worker and its ring.

@@ -40,7 +40,7 @@ enum class file_kind : std::uint8_t { regular, directory, other };
 struct file_status {
   file_kind kind = file_kind::other;
   std::uint64_t size = 0;
-  std::chrono::system_clock::time_point modified;
+  std::chrono::system_clock::time_point modified{};
   unsigned permissions = 0;
 };
 
@@ -48,7 +48,8 @@ struct file_status {
 /// position, so tasks on any workers may use it at once. Destroying it closes it, as soon as no
 /// operation is left.
 ///
-/// Cancelling an operation that the kernel has begun waits for it, and delivers its result.
+/// Cancelling an operation waits for what the kernel has begun. A write that is cut short yields
+/// `std::errc::operation_canceled` with the count.
 class file {
  public:
   static task<result<file>> open(std::string path, open_options options = {});
@@ -73,13 +74,16 @@ class file {
   result<file_status> status() const noexcept;
 
   /// Closes it, and yields the error that a network file system may have kept for this moment.
-  /// Later operations fail with `errc::closed`.
+  /// Later operations fail with `errc::closed`. No other thread may use this object meanwhile.
   task<result<>> close();
 
  private:
   friend io::socket;
 
   explicit file(std::shared_ptr<detail::open_file> opened) noexcept : opened_(std::move(opened)) {}
+
+  static task<result<file>> open_in(std::shared_ptr<detail::open_file> directory, bool beneath,
+                                    std::string path, open_options options);
 
   std::shared_ptr<detail::open_file> opened_;
 };

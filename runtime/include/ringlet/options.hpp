@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <string>
 
 namespace ringlet {
 
@@ -17,6 +18,18 @@ enum class scheduling : std::uint8_t {
 enum class hand_over : std::uint8_t {
   before_handling,  ///< The ring is watched while the batch is handled.
   after_handling,   ///< One thread works at a time, unless it is backed up or stuck.
+};
+
+/// How a runtime talks to the kernel. Tasks are written the same for both.
+enum class io_driver : std::uint8_t {
+  automatic,  ///< What `RINGLET_DRIVER` names, or else io_uring unless the kernel refuses it.
+  io_uring,
+  epoll,
+};
+
+struct driver_info {
+  io_driver kind;
+  std::string reason;  ///< For people: why it is this one.
 };
 
 /// For the threads that run `blocking` calls.
@@ -60,6 +73,8 @@ struct runtime_options {
   bool optional_kernel_features = true;
 
   blocking_options blocking{};
+
+  io_driver driver = io_driver::automatic;
 };
 
 }  // namespace ringlet

@@ -18,6 +18,7 @@
 #include <ringlet/options.hpp>
 #include <ringlet/parallel.hpp>
 #include <ringlet/priority.hpp>
+#include <ringlet/process.hpp>
 #include <ringlet/result.hpp>
 #include <ringlet/runtime.hpp>
 #include <ringlet/select.hpp>

@@ -16,7 +16,7 @@ namespace ringlet {
 class runtime {
  public:
   /// Starts the workers. Throws `std::invalid_argument` for an option out of range, and
-  /// `std::system_error` if the kernel refuses a ring or a thread.
+  /// `std::system_error` if the kernel refuses a thread, or the driver that was demanded.
   explicit runtime(const runtime_options& options = {});
 
   runtime(const runtime&) = delete;
@@ -53,6 +53,7 @@ class runtime {
   result<> shutdown(delay limit);
 
   unsigned threads() const noexcept;
+  const driver_info& driver() const noexcept;
   runtime_metrics metrics() const;
 
  private:

@@ -13,7 +13,7 @@ class category final : public std::error_category {
   std::string message(int code) const override {
     switch (static_cast<errc>(code)) {
       case errc::closed:
-        return "The socket was closed by this program";
+        return "It was closed by this program";
       case errc::unexpected_end:
         return "The stream ended before all expected bytes arrived";
       case errc::bad_address:

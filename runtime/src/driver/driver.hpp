@@ -3,7 +3,9 @@
 #include <ringlet/clock.hpp>
 #include <ringlet/detail/immovable.hpp>
 #include <ringlet/detail/io_target.hpp>
+#include <ringlet/options.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -13,12 +15,21 @@ namespace ringlet::detail {
 inline constexpr std::uint32_t small_buffer_size = 2 * 1024;
 inline constexpr std::uint32_t large_buffer_size = 64 * 1024;
 
+/// What a receive may take before it has to be started again: a connection's share of the pool.
+inline constexpr std::uint32_t small_receive_cap = 8 * small_buffer_size;
+inline constexpr std::uint32_t large_receive_cap = 4 * large_buffer_size;
+
+/// The kernel copies a send under a lock of the driver, so one huge send would hold up others.
+inline constexpr std::size_t largest_send = std::size_t{1} << 20;
+
 struct request {
   request_kind kind;
   int descriptor;
   const void* data = nullptr;
   std::size_t size = 0;
   bool likely_ready = true;  ///< For a receive or an accept: whether to try before waiting.
+  std::uint64_t serial = 0;  ///< Tells a socket from earlier ones that had its descriptor.
+  std::uint64_t offset = 0;  ///< Into a file.
 };
 
 /// Carries out requests. Any thread may call any function at any time, except that only one at a
@@ -28,12 +39,13 @@ class driver : immovable {
  public:
   virtual ~driver() = default;
 
-  // These only queue, and never complete anything themselves. They take effect in order.
+  // These only queue, and never complete anything themselves. They take effect in order. A socket
+  // has at most one request in each direction.
 
   virtual void start(const request& what, io_target& target) noexcept = 0;
 
   /// The request ends soon, with `ECANCELED` or with its result. If it has ended, nothing happens.
-  virtual void cancel(request_kind what, io_target& target) noexcept = 0;
+  virtual void cancel(request_kind what, int descriptor, io_target& target) noexcept = 0;
   virtual void cancel_all() noexcept = 0;
 
   /// Hands over what is queued, and makes what has finished collectable. It does not block.
@@ -49,7 +61,7 @@ class driver : immovable {
   /// Passes completions to their targets, and returns how many.
   virtual std::size_t collect() noexcept = 0;
 
-  // Hints that cost no system call.
+  // Hints that change nothing.
   virtual bool has_unsubmitted() const noexcept = 0;
   virtual bool has_news() const noexcept = 0;
 
@@ -58,9 +70,14 @@ class driver : immovable {
 
   /// No request is queued or in flight.
   virtual bool is_idle() const noexcept = 0;
+
+  virtual bool handles_files() const noexcept = 0;
 };
 
 struct driver_options {
+  unsigned large_buffers() const noexcept { return std::max(1U, receive_buffers / 16); }
+
+  io_driver kind;  ///< Never `automatic`.
   unsigned entries;
   unsigned receive_buffers;
   bool shared;  ///< Several threads submit to it as a matter of course.

@@ -1,11 +1,16 @@
 #include "driver/host.hpp"
 
+#include "driver/epoll_driver.hpp"
+#include "driver/system_call.hpp"
 #include "driver/uring_driver.hpp"
 
+#include <poll.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <cerrno>
+#include <csignal>
+#include <utility>
 
 namespace ringlet::detail {
 namespace {
@@ -15,7 +20,22 @@ constinit real_host linux_host;
 
 constexpr int descriptor_flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 
-int or_errno(ssize_t returned) { return returned < 0 ? -errno : static_cast<int>(returned); }
+/// For the calls that have no `MSG_NOSIGNAL`. The signal goes to the calling thread.
+int without_sigpipe(std::size_t wanted, auto call) {
+  sigset_t pipe{};
+  sigset_t before{};
+  sigemptyset(&pipe);
+  sigaddset(&pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &pipe, &before);
+  const int outcome = or_errno(call());
+  // It also comes with a short count, if the reader leaves halfway.
+  if (outcome != -EAGAIN && std::cmp_less(outcome, wanted)) {
+    const timespec at_once{};
+    sigtimedwait(&pipe, nullptr, &at_once);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return outcome;
+}
 
 }  // namespace
 
@@ -26,7 +46,7 @@ void host::make_current() noexcept { current_host = this; }
 clock::time_point real_host::now() noexcept { return std::chrono::steady_clock::now(); }
 
 std::unique_ptr<driver> real_host::make_driver(const driver_options& options) {
-  return make_uring_driver(options);
+  return options.kind == io_driver::epoll ? make_epoll_driver(options) : make_uring_driver(options);
 }
 
 int real_host::open(int family, int type) noexcept {
@@ -53,6 +73,36 @@ int real_host::connect(int socket, const io::socket_address& to) noexcept {
 
 int real_host::receive(int socket, io::mutable_bytes into) noexcept {
   return or_errno(::recv(socket, into.data(), into.size(), MSG_DONTWAIT));
+}
+
+int real_host::poll(int descriptor, short events) noexcept {
+  pollfd asked{.fd = descriptor, .events = events, .revents = 0};
+  return or_errno(::poll(&asked, 1, 0));
+}
+
+int real_host::read(int descriptor, io::mutable_bytes into) noexcept {
+  return or_errno(::read(descriptor, into.data(), into.size()));
+}
+
+int real_host::write(int descriptor, io::bytes data) noexcept {
+  return without_sigpipe(data.size(),
+                         [&] { return ::write(descriptor, data.data(), data.size()); });
+}
+
+int real_host::receive_messages(int socket, std::span<mmsghdr> messages) noexcept {
+  // With `MSG_TRUNC` the lengths are those of the datagrams, and not of what fitted.
+  return or_errno(
+      ::recvmmsg(socket, messages.data(), messages.size(), MSG_DONTWAIT | MSG_TRUNC, nullptr));
+}
+
+int real_host::send_messages(int socket, std::span<mmsghdr> messages) noexcept {
+  return or_errno(
+      ::sendmmsg(socket, messages.data(), messages.size(), MSG_DONTWAIT | MSG_NOSIGNAL));
+}
+
+int real_host::send_file(int socket, int file, std::uint64_t offset, std::size_t count) noexcept {
+  auto from = static_cast<off_t>(offset);
+  return without_sigpipe(count, [&] { return ::sendfile(socket, file, &from, count); });
 }
 
 int real_host::shutdown(int socket, int how) noexcept { return or_errno(::shutdown(socket, how)); }

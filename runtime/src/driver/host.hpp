@@ -6,12 +6,15 @@
 
 #include "driver/driver.hpp"
 
+#include <cstdint>
 #include <memory>
+#include <span>
 
 namespace ringlet::detail {
 
 /// The machine, as the runtime sees it: its clock, its drivers, and the socket calls that never
 /// block. Those mean what the system calls mean, and return a negated `errno` on failure.
+/// None raises `SIGPIPE`.
 class host {
  public:
   /// The host of the calling worker's runtime, and the real one on other threads.
@@ -29,6 +32,12 @@ class host {
   virtual int accept(int socket) noexcept = 0;
   virtual int connect(int socket, const io::socket_address& to) noexcept = 0;
   virtual int receive(int socket, io::mutable_bytes into) noexcept = 0;
+  virtual int poll(int descriptor, short events) noexcept = 0;  ///< Positive if it is ready.
+  virtual int read(int descriptor, io::mutable_bytes into) noexcept = 0;
+  virtual int write(int descriptor, io::bytes data) noexcept = 0;
+  virtual int receive_messages(int socket, std::span<mmsghdr> messages) noexcept = 0;
+  virtual int send_messages(int socket, std::span<mmsghdr> messages) noexcept = 0;
+  virtual int send_file(int socket, int file, std::uint64_t offset, std::size_t count) noexcept = 0;
   virtual int shutdown(int socket, int how) noexcept = 0;
   virtual int local_address(int socket, io::socket_address& found) noexcept = 0;
   virtual int peer_address(int socket, io::socket_address& found) noexcept = 0;
@@ -52,6 +61,12 @@ class real_host : public host {
   int accept(int socket) noexcept override;
   int connect(int socket, const io::socket_address& to) noexcept override;
   int receive(int socket, io::mutable_bytes into) noexcept override;
+  int poll(int descriptor, short events) noexcept override;
+  int read(int descriptor, io::mutable_bytes into) noexcept override;
+  int write(int descriptor, io::bytes data) noexcept override;
+  int receive_messages(int socket, std::span<mmsghdr> messages) noexcept override;
+  int send_messages(int socket, std::span<mmsghdr> messages) noexcept override;
+  int send_file(int socket, int file, std::uint64_t offset, std::size_t count) noexcept override;
   int shutdown(int socket, int how) noexcept override;
   int local_address(int socket, io::socket_address& found) noexcept override;
   int peer_address(int socket, io::socket_address& found) noexcept override;

@@ -23,15 +23,23 @@ constexpr unsigned completions_per_entry = 16;
 /// raw system calls, and a race detector learns of that order only through this.
 std::atomic<unsigned> rings_closed{0};
 
+/// Linux 5.19 accepts our flags already. This operation came with 6.1.
+bool is_linux_6_1_or_later(io_uring& ring) {
+  io_uring_probe* probe = io_uring_get_probe_ring(&ring);
+  const bool supported = probe && io_uring_opcode_supported(probe, IORING_OP_SENDMSG_ZC);
+  io_uring_free_probe(probe);
+  return supported;
+}
+
 const char* likely_cause(int error) {
   switch (error) {
     case EPERM:
       return " (a seccomp profile, such as Docker's, or kernel.io_uring_disabled forbids io_uring)";
     case ENOSYS:
     case EINVAL:
-      return " (ringlet needs Linux 6.1 or later)";
+      return " (it needs Linux 6.1 or later, built with io_uring)";
     case ENOMEM:
-      return " (raise the locked-memory limit, ulimit -l, or lower ring_entries)";
+      return " (raise the locked-memory limit, RLIMIT_MEMLOCK or ulimit -l)";
     default:
       return "";
   }
@@ -51,6 +59,10 @@ uring::uring(unsigned entries, unsigned setup_flags, bool optional_features) {
   if (const int error = io_uring_queue_init_params(entries, &ring_, &params); error < 0)
     throw_setup_error(-error, "an io_uring");
   static_cast<void>(rings_closed.load(std::memory_order_acquire));
+  if (!is_linux_6_1_or_later(ring_)) {
+    io_uring_queue_exit(&ring_);
+    throw_setup_error(ENOSYS, "an io_uring");
+  }
 
   // An idle server is not waiting for a disk, and should not look as if it were.
   if (optional_features && (params.features & feature_no_iowait)) wait_flags_ = enter_no_iowait;

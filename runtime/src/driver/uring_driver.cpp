@@ -33,13 +33,6 @@ std::uint64_t user_data(io_target& target, request_kind what) {
 constexpr unsigned feature_of_linux_6_10 = 1U << 14;
 constexpr unsigned accept_poll_first = 1U << 2;
 
-/// What a receive may take before it has to be started again: a connection's share of the pool.
-constexpr std::uint32_t small_receive_cap = 8 * small_buffer_size;
-constexpr std::uint32_t large_receive_cap = 4 * large_buffer_size;
-
-/// The kernel copies a send under the ring's lock, so one huge send would hold up all others.
-constexpr std::size_t largest_send = std::size_t{1} << 20;
-
 /// Completion work runs on the thread that submitted the request. The owner of a ring comes by soon
 /// enough without being interrupted; one of several submitters may not.
 unsigned setup_flags(const driver_options& options) {
@@ -76,14 +69,14 @@ class uring_driver final : public driver {
   explicit uring_driver(const driver_options& options)
       : ring_(options.entries, setup_flags(options), options.optional_kernel_features),
         small_(ring_, 0, small_buffer_size, options.receive_buffers),
-        large_(ring_, 1, large_buffer_size, std::max(1U, options.receive_buffers / 16)),
+        large_(ring_, 1, large_buffer_size, options.large_buffers()),
         multishot_(options.optional_kernel_features && can_cap_receives(ring_)),
         accept_hints_(options.optional_kernel_features &&
                       (ring_.raw().features & feature_of_linux_6_10)) {}
 
   void start(const request& what, io_target& target) noexcept override;
 
-  void cancel(request_kind what, io_target& target) noexcept override {
+  void cancel(request_kind what, int /*descriptor*/, io_target& target) noexcept override {
     const spin_guard guard(lock_);
     queue_cancellation(user_data(target, what), 0);
   }
@@ -113,6 +106,7 @@ class uring_driver final : public driver {
     const spin_guard guard(lock_);
     return in_flight_ == 0;
   }
+  bool handles_files() const noexcept override { return true; }
 
  private:
   struct delivery {
@@ -164,8 +158,24 @@ void uring_driver::start(const request& what, io_target& target) noexcept {
       io_uring_prep_accept(&entry, what.descriptor, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
       if (accept_hints_ && !what.likely_ready) entry.ioprio |= accept_poll_first;
       break;
+    case request_kind::readable:
+      io_uring_prep_poll_add(&entry, what.descriptor, POLLIN);
+      break;
     case request_kind::writable:
       io_uring_prep_poll_add(&entry, what.descriptor, POLLOUT);
+      break;
+    case request_kind::file_read:
+      io_uring_prep_read(&entry, what.descriptor, const_cast<void*>(what.data), what.size,
+                         what.offset);
+      break;
+    case request_kind::file_write:
+      io_uring_prep_write(&entry, what.descriptor, what.data, what.size, what.offset);
+      break;
+    case request_kind::file_sync:
+      io_uring_prep_fsync(&entry, what.descriptor, 0);
+      break;
+    case request_kind::file_sync_data:
+      io_uring_prep_fsync(&entry, what.descriptor, IORING_FSYNC_DATASYNC);
       break;
   }
   entry.user_data = user_data(target, what.kind);

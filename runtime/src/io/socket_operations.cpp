@@ -94,7 +94,8 @@ operation::status read_operation::give_up(status outcome) noexcept {
   return outcome;
 }
 
-operation::status request_operation::start(const request& what) noexcept {
+operation::status request_operation::start(request what) noexcept {
+  what.serial = socket_->serial;
   started_on_ = &this_thread.self->home();
   started_ = what.kind;
   started_on_->ring().start(what, *this);
@@ -115,7 +116,7 @@ std::optional<int> request_operation::take_result() noexcept {
 
 void request_operation::nudge() noexcept {
   if (started_on_) {
-    started_on_->cancel(started_, *this);
+    started_on_->cancel(started_, socket_->descriptor, *this);
   } else {
     socket_operation::nudge();
   }

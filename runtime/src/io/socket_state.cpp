@@ -9,12 +9,22 @@
 #include <utility>
 
 namespace ringlet::detail {
+namespace {
+
+std::atomic<std::uint64_t> sockets_made{0};
+
+}  // namespace
 
 std::error_code to_error_code(int error) noexcept {
   if (error == closed_here) return errc::closed;
   if (error == ended_early) return errc::unexpected_end;
   return {error, std::system_category()};
 }
+
+socket_state::socket_state(host& of_host, int number) noexcept
+    : machine(of_host),
+      serial(sockets_made.fetch_add(1, std::memory_order_relaxed) + 1),
+      descriptor(number) {}
 
 void socket_state::unlock_and_settle() noexcept {
   if (!closed || receiving_on_ || !readers_.empty() || !writers_.empty()) [[likely]] {
@@ -38,7 +48,7 @@ void socket_state::close() noexcept {
   if (listening) machine.shutdown(descriptor, SHUT_RDWR);
   received.clear();
   end = closed_here;
-  if (receiving_on_) receiving_on_->cancel(receiving_, *this);
+  if (receiving_on_) receiving_on_->cancel(receiving_, descriptor, *this);
   // The others are nudged as their turn comes.
   if (!readers_.empty()) readers_.front()->nudge();
   if (!writers_.empty()) writers_.front()->nudge();
@@ -49,8 +59,11 @@ void socket_state::start_receiving() noexcept {
   receiving_ =
       std::exchange(saw_bulk_, false) ? request_kind::receive_large : request_kind::receive_small;
   receiving_on_ = &this_thread.self->home();
-  receiving_on_->ring().start(
-      {.kind = receiving_, .descriptor = descriptor, .likely_ready = likely_ready}, *this);
+  receiving_on_->ring().start({.kind = receiving_,
+                               .descriptor = descriptor,
+                               .likely_ready = likely_ready,
+                               .serial = serial},
+                              *this);
 }
 
 void socket_state::complete(completion& news) noexcept {

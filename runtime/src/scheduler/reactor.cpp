@@ -13,8 +13,8 @@ void timer::arm(job& when_due) noexcept {
 
 bool timer::disarm() noexcept { return owner_->remove_timer(*this); }
 
-void reactor::cancel(request_kind what, io_target& target) noexcept {
-  ring_->cancel(what, target);
+void reactor::cancel(request_kind what, int descriptor, io_target& target) noexcept {
+  ring_->cancel(what, descriptor, target);
   // A worker submits to its own ring when its batch ends. Other threads must not submit at all.
   const worker* caller = this_thread.self;
   if (!caller || &caller->home() != this) ring_->wake();

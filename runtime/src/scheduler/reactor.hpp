@@ -22,7 +22,7 @@ class alignas(64) reactor : immovable {
 
   // On any thread.
 
-  void cancel(request_kind what, io_target& target) noexcept;
+  void cancel(request_kind what, int descriptor, io_target& target) noexcept;
   void add_timer(timer& added) noexcept;
   bool remove_timer(timer& removed) noexcept;
 

@@ -1,6 +1,7 @@
 #include "scheduler/scheduler.hpp"
 
 #include "core/process_barrier.hpp"
+#include "driver/driver_choice.hpp"
 #include "scheduler/cores.hpp"
 
 #include <fmt/format.h>
@@ -26,12 +27,10 @@ scheduler::scheduler(const runtime_options& options, host& machine)
   // This is all the difference between the modes: a worker that has a ring to itself always leads.
   const unsigned rings =
       std::max(1U, options.mode == scheduling::work_stealing ? options.threads : options.leaders);
-  for (unsigned i = 0; i < rings; ++i)
-    reactors_.push_back(std::make_unique<reactor>(
-        machine.make_driver({.entries = options.ring_entries,
-                             .receive_buffers = options.receive_buffers,
-                             .shared = i + rings < options.threads,
-                             .optional_kernel_features = options.optional_kernel_features})));
+  chosen_drivers chosen = choose_drivers(machine, options, rings);
+  chosen_driver_ = std::move(chosen.info);
+  for (std::unique_ptr<driver>& each : chosen.drivers)
+    reactors_.push_back(std::make_unique<reactor>(std::move(each)));
   for (unsigned i = 0; i < options.threads; ++i)
     workers_.push_back(std::make_unique<worker>(*this, i, *reactors_[i % rings]));
 

@@ -43,6 +43,7 @@ class scheduler : immovable {
   /// For tasks from other threads.
   worker& next_worker() noexcept { return worker_at(submissions_.fetch_add(1, relaxed)); }
 
+  const driver_info& chosen_driver() const noexcept { return chosen_driver_; }
   bool is_current() const noexcept { return workers_.front()->calling_colleague() != nullptr; }
   bool is_cancelling() const noexcept { return cancelling_; }
   bool is_stopping() const noexcept { return stopping_; }
@@ -80,6 +81,7 @@ class scheduler : immovable {
 
   const bool has_process_barrier_;
   const bool hands_over_after_handling_;
+  driver_info chosen_driver_{};
   std::vector<std::unique_ptr<reactor>> reactors_;
   std::vector<std::unique_ptr<worker>> workers_;
   std::atomic<bool> cancelling_{false};

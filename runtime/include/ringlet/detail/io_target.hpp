@@ -12,7 +12,14 @@ enum class request_kind : std::uint8_t {
   send,          ///< Some of the `size` bytes at `data`.
   send_message,  ///< Some of the `msghdr` at `data`.
   accept,        ///< One connection, as a descriptor like those of `host::accept`.
+  readable,      ///< This and the next may complete although the descriptor is not ready.
   writable,
+
+  // For a driver that handles files.
+  file_read,
+  file_write,
+  file_sync,
+  file_sync_data,
 };
 
 /// What a driver has to say about a request.

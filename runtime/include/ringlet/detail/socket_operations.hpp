@@ -53,6 +53,7 @@ class socket_operation : public operation, public list_node<socket_operation> {
   }
 
   bool failed() const noexcept { return error_ != 0; }
+  direction way() const noexcept { return way_; }
   std::error_code error() const noexcept;
   result<> outcome() const noexcept { return failed() ? result<>(error()) : result<>(); }
 
@@ -123,7 +124,7 @@ class request_operation : public socket_operation, io_target {
   using socket_operation::socket_operation;
   ~request_operation() = default;
 
-  status start(const request& what) noexcept;
+  status start(request what) noexcept;
 
   /// The result of the last request, once. Empty if there was none, or it must be repeated.
   std::optional<int> take_result() noexcept;

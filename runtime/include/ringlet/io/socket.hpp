@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ringlet/detail/misuse.hpp>
+#include <ringlet/detail/retrying.hpp>
 #include <ringlet/detail/socket_operations.hpp>
 #include <ringlet/file.hpp>
 #include <ringlet/io/socket_address.hpp>
@@ -91,7 +92,8 @@ class socket {
   }
 
   /// Like `send`, for `count` bytes of a file from `offset` on, without a copy. It fails with
-  /// `errc::unexpected_end` if the file is shorter. Other sends may come between its pieces.
+  /// `errc::unexpected_end` if the file is shorter. Other sends may come between its pieces, and
+  /// the socket must outlive it.
   task<send_result> send_file(const file& source, std::uint64_t offset, std::size_t count);
 
   /// Tells the peer, after the sends that were awaited before, that nothing more will come.
@@ -100,7 +102,20 @@ class socket {
     return detail::shutdown_operation(state());
   }
 
+  /// For datagrams: one `recvmmsg` or `sendmmsg` over `messages.headers()`, as soon as it can move
+  /// at least one. Yields a `result` of `messages.outcome(count)`. Cancelling it moves none.
+  template <class Messages>
+  auto receive_messages(Messages messages) noexcept {
+    return detail::message_operation(state(), detail::direction::in, std::move(messages));
+  }
+  template <class Messages>
+  auto send_messages(Messages messages) noexcept {
+    return detail::message_operation(state(), detail::direction::out, std::move(messages));
+  }
+
  private:
+  friend class descriptor;
+
   template <class Connection>
   class [[nodiscard]] accept_operation : public detail::accepting {
    public:
