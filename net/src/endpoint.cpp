@@ -1,12 +1,14 @@
 #include <ringlet/error.hpp>
 #include <ringlet/net/endpoint.hpp>
 
+#include "decimal.hpp"
+
 #include <arpa/inet.h>
-#include <netdb.h>
+#include <net/if.h>
 #include <netinet/in.h>
 
 #include <cstring>
-#include <memory>
+#include <optional>
 
 namespace ringlet::net {
 namespace {
@@ -24,6 +26,13 @@ io::socket_address wrap(const void* specific, socklen_t size) {
   return address;
 }
 
+/// An interface's number, from itself or from its name.
+std::optional<std::uint32_t> parse_scope(std::string_view scope) {
+  if (const auto number = whole_decimal<std::uint32_t>(scope)) return number;
+  if (const unsigned number = if_nametoindex(std::string(scope).c_str())) return number;
+  return std::nullopt;
+}
+
 }  // namespace
 
 result<endpoint> endpoint::parse(std::string_view address, std::uint16_t port) {
@@ -33,19 +42,25 @@ result<endpoint> endpoint::parse(std::string_view address, std::uint16_t port) {
   endpoint parsed(false, {}, port);
   if (inet_pton(AF_INET, std::string(address).c_str(), parsed.bytes_.data()) == 1) return parsed;
 
-  // Unlike inet_pton, getaddrinfo knows scopes. With this flag it asks no resolver.
   if (address.starts_with('[') && address.ends_with(']'))
     address = address.substr(1, address.size() - 2);
-  addrinfo hints{};
-  hints.ai_flags = AI_NUMERICHOST;
-  hints.ai_family = AF_INET6;
-  addrinfo* found = nullptr;
-  if (getaddrinfo(std::string(address).c_str(), nullptr, &hints, &found) != 0)
+  sockaddr_in6 v6{};
+  v6.sin6_family = AF_INET6;
+  const std::size_t percent = address.find('%');
+  if (inet_pton(AF_INET6, std::string(address.substr(0, percent)).c_str(), &v6.sin6_addr) != 1)
     return errc::bad_address;
-  parsed = from_socket_address(wrap(found->ai_addr, found->ai_addrlen));
-  freeaddrinfo(found);
-  parsed.port_ = port;
-  return parsed;
+  if (percent != std::string_view::npos) {
+    const std::optional<std::uint32_t> scope = parse_scope(address.substr(percent + 1));
+    if (!scope) return errc::bad_address;
+    v6.sin6_scope_id = *scope;
+  }
+  return from_socket_address(wrap(&v6, sizeof v6)).with_port(port);
+}
+
+endpoint endpoint::with_port(std::uint16_t port) const noexcept {
+  endpoint changed = *this;
+  changed.port_ = port;
+  return changed;
 }
 
 endpoint endpoint::loopback(std::uint16_t port) noexcept { return {false, {127, 0, 0, 1}, port}; }

@@ -19,14 +19,17 @@ bool is_shortage(std::error_code error) {
          error == std::errc::not_enough_memory;
 }
 
+std::string name_of(const tcp_listener& listener) { return listener.local_endpoint().to_string(); }
+std::string name_of(const unix_listener& listener) { return listener.address(); }
+
 /// Paces the retries while descriptors or memory are short. Nothing signals when they are back.
 class shortage {
  public:
-  delay note(const tcp_listener& listener, std::error_code error) {
+  delay note(const std::string& address, std::error_code error) {
     const clock::time_point now = clock::now();
     // A server at its limit runs short after every connection, and that is one episode.
     if (!last_seen_ || now - *last_seen_ > 1min)
-      report("cannot accept on " + listener.local_endpoint().to_string() + ": " + error.message() +
+      report("cannot accept on " + address + ": " + error.message() +
              "; connections will wait until there is room (see ulimit -n)");
     last_seen_ = now;
     return pause_ = std::clamp<clock::duration>(2 * pause_, 1ms, 100ms);
@@ -39,7 +42,8 @@ class shortage {
   clock::duration pause_{};
 };
 
-void start_handler(task_group& connections, const connection_handler& handler, tcp_stream peer) {
+template <class Handler, class Stream>
+void start_handler(task_group& connections, const Handler& handler, Stream peer) {
   try {
     connections.spawn(handler(std::move(peer)));
   } catch (...) {
@@ -48,32 +52,41 @@ void start_handler(task_group& connections, const connection_handler& handler, t
 }
 
 /// Owns the listener, so that the port closes as soon as this is cancelled.
-task<> accept_all(tcp_listener listener, task_group& connections, const connection_handler& handler,
+template <class Listener, class Handler>
+task<> accept_all(Listener listener, task_group& connections, const Handler& handler,
                   std::size_t limit) {
   shortage short_of_room;
   for (;;) {
     co_await connections.fewer_than(limit);
-    result<tcp_stream> peer = co_await listener.accept();
+    auto peer = co_await listener.accept();
     if (peer) {
       short_of_room.eased();
       start_handler(connections, handler, std::move(*peer));
     } else if (is_shortage(peer.error())) {
-      co_await sleep_for(short_of_room.note(listener, peer.error()));
+      co_await sleep_for(short_of_room.note(name_of(listener), peer.error()));
     } else {
-      throw std::system_error(peer.error(),
-                              "cannot accept on " + listener.local_endpoint().to_string());
+      throw std::system_error(peer.error(), "cannot accept on " + name_of(listener));
     }
   }
 }
 
-}  // namespace
-
-task<> serve(tcp_listener listener, connection_handler handler, serve_options options) {
+template <class Listener, class Handler>
+task<> serve_on(Listener listener, Handler handler, serve_options options) {
   if (options.max_connections == 0) throw std::invalid_argument("max_connections must not be 0");
   const group_options independent{.member_throws = on_exception::report, .grace = options.drain};
   co_await with_group(independent, [&](task_group& connections) {
     return accept_all(std::move(listener), connections, handler, options.max_connections);
   });
+}
+
+}  // namespace
+
+task<> serve(tcp_listener listener, connection_handler handler, serve_options options) {
+  return serve_on(std::move(listener), std::move(handler), options);
+}
+
+task<> serve(unix_listener listener, unix_connection_handler handler, serve_options options) {
+  return serve_on(std::move(listener), std::move(handler), options);
 }
 
 }  // namespace ringlet::net

@@ -78,4 +78,8 @@ result<> tcp_stream::set_receive_buffer_size(int size) noexcept {
   return set_option(SOL_SOCKET, SO_RCVBUF, size);
 }
 
+result<> tcp_stream::set_reset_on_close(bool on) noexcept {
+  return set_option(SOL_SOCKET, SO_LINGER, linger{.l_onoff = int{on}, .l_linger = 0});
+}
+
 }  // namespace ringlet::net

@@ -34,6 +34,7 @@ class endpoint {
 
   bool is_v6() const noexcept { return v6_; }
   std::uint16_t port() const noexcept { return port_; }
+  endpoint with_port(std::uint16_t port) const noexcept;
 
   /// Without the port.
   std::string address() const;

@@ -2,6 +2,7 @@
 
 #include <ringlet/clock.hpp>
 #include <ringlet/net/tcp_listener.hpp>
+#include <ringlet/net/unix_listener.hpp>
 #include <ringlet/task.hpp>
 
 #include <chrono>
@@ -20,6 +21,7 @@ struct serve_options {
 
 /// It is kept, with its captures, until the last connection has ended.
 using connection_handler = std::function<task<>(tcp_stream)>;
+using unix_connection_handler = std::function<task<>(unix_stream)>;
 
 /// Accepts connections, and runs `handler` for each as a task of its own. A handler's exception is
 /// reported, and ends only its connection. Running out of descriptors or memory is reported once,
@@ -29,5 +31,6 @@ using connection_handler = std::function<task<>(tcp_stream)>;
 /// that are left, and unwinds when they have stopped. Otherwise it ends only by throwing
 /// `std::system_error` for a listener that has failed for good.
 task<> serve(tcp_listener listener, connection_handler handler, serve_options options = {});
+task<> serve(unix_listener listener, unix_connection_handler handler, serve_options options = {});
 
 }  // namespace ringlet::net

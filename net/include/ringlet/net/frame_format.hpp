@@ -1,0 +1,33 @@
+#pragma once
+
+#include <ringlet/net/error.hpp>
+#include <ringlet/result.hpp>
+
+#include <bit>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace ringlet::net {
+
+/// The longest line or delimited message, and the longest frame or exact read, unless a call says
+/// otherwise.
+inline constexpr std::size_t default_line_limit = std::size_t{64} << 10;
+inline constexpr std::size_t default_frame_limit = std::size_t{16} << 20;
+
+/// A frame is its payload's length, as an unsigned number, and then the payload.
+struct frame_format {
+  /// The prefix for a payload of `length` bytes.
+  result<std::string> encode(std::size_t length) const;
+
+  /// The payload's length, from the `prefix_size` bytes of a prefix.
+  result<std::size_t> decode(std::string_view prefix) const;
+
+  bool is_valid() const noexcept { return prefix_size >= 1 && prefix_size <= 8; }
+
+  std::size_t prefix_size = 4;  ///< From 1 to 8.
+  std::endian order = std::endian::big;
+  std::size_t limit = default_frame_limit;  ///< For the payload.
+};
+
+}  // namespace ringlet::net

@@ -1,0 +1,32 @@
+#include <ringlet/net/frame_format.hpp>
+
+#include <algorithm>
+#include <cstdint>
+
+namespace ringlet::net {
+
+result<std::string> frame_format::encode(std::size_t length) const {
+  if (!is_valid()) return net_errc::bad_prefix_size;
+  std::string prefix(prefix_size, '\0');
+  std::size_t rest = length;
+  for (char& digit : prefix) {
+    digit = static_cast<char>(rest & 0xff);
+    rest >>= 8;
+  }
+  if (length > limit || rest != 0) return net_errc::message_too_long;
+  if (order == std::endian::big) std::ranges::reverse(prefix);
+  return prefix;
+}
+
+result<std::size_t> frame_format::decode(std::string_view prefix) const {
+  if (!is_valid() || prefix.size() != prefix_size) return net_errc::bad_prefix_size;
+  std::uint64_t length = 0;
+  for (std::size_t index = 0; index < prefix_size; ++index) {
+    const char digit = prefix[order == std::endian::big ? index : prefix_size - 1 - index];
+    length = (length << 8) | static_cast<unsigned char>(digit);
+  }
+  if (length > limit) return net_errc::message_too_long;
+  return static_cast<std::size_t>(length);
+}
+
+}  // namespace ringlet::net
