@@ -1,0 +1,133 @@
+// Sends each line that a client writes to every client, until SIGTERM or SIGINT.
+#include <ringlet/net/buffered_reader.hpp>
+#include <ringlet/net/buffered_writer.hpp>
+#include <ringlet/net/tcp.hpp>
+#include <ringlet/ringlet.hpp>
+
+#include "server_flags.hpp"
+
+#include <array>
+#include <bit>
+#include <csignal>
+#include <cstdio>
+#include <exception>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+
+namespace {
+
+namespace net = ringlet::net;
+
+constexpr std::size_t longest_line = 4096;
+
+// The room keeps this many lines for the clients that are behind, and never waits for one. Each
+// line exists once, however many clients there are.
+constexpr std::size_t lines_kept = 8192;
+using shared_line = std::shared_ptr<const std::string>;
+using chat_room = ringlet::broadcast_sender<shared_line>;
+
+// Terminals obey the C0 and C1 controls, and the marks that turn the direction of text.
+bool is_control(char32_t code) {
+  return (code < 0x20 && code != '\t') || (code >= 0x7f && code <= 0x9f) ||
+         (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+// The size of the character that `text` begins with, or zero if that is a control or bad UTF-8.
+std::size_t printable_size(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  const std::size_t size = std::countl_one(lead);
+  if (size == 0) return is_control(lead) ? 0 : 1;
+  if (size == 1 || size > 4 || size > text.size()) return 0;
+
+  char32_t code = lead & (0x7f >> size);
+  for (const char next : text.substr(1, size - 1)) {
+    if ((next & 0xc0) != 0x80) return 0;
+    code = (code << 6) | (next & 0x3f);
+  }
+  constexpr std::array<char32_t, 3> least{0x80, 0x800, 0x10000};
+  const bool valid =
+      code >= least[size - 2] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
+  return valid && !is_control(code) ? size : 0;
+}
+
+std::string printable(std::string_view text) {
+  std::string safe;
+  while (!text.empty()) {
+    const std::size_t size = printable_size(text);
+    safe += size > 0 ? text.substr(0, size) : "?";
+    text.remove_prefix(size > 0 ? size : 1);
+  }
+  return safe;
+}
+
+// From one client to the room. `notices` go back to that client alone.
+ringlet::task<> publish(net::tcp_stream& client, const chat_room& room,
+                        ringlet::sender<std::string> notices) {
+  net::buffered_reader in(client);
+  for (;;) {
+    const net::read_result read = co_await in.read_line(longest_line);
+    if (read.error() == net::net_errc::message_too_long) {
+      static_cast<void>(notices.try_send("* dropped a line of more than " +
+                                         std::to_string(longest_line) + " bytes"));
+      if (!co_await in.skip_until("\n")) break;
+    } else if (const auto line = read.value_or(std::nullopt)) {
+      room.send(std::make_shared<const std::string>(printable(*line))).value();
+      // One chunk can hold thousands of lines. This lets the listeners keep up.
+      co_await ringlet::yield();
+    } else {
+      break;
+    }
+  }
+  notices.close();
+}
+
+// From the room to one client, until it has stopped talking and has caught up. If the client does
+// not read, this task waits in a write, and nobody waits for this task.
+ringlet::task<> deliver(net::tcp_stream& client, ringlet::broadcast_receiver<shared_line> inbox,
+                        ringlet::receiver<std::string> notices) {
+  net::buffered_writer out(client);
+  for (bool leaving = false;;) {
+    // Lines that are waiting go out together, and the flush comes when there are no more.
+    ringlet::result<shared_line> line = inbox.try_receive();
+    if (line.error() == ringlet::errc::channel_empty) {
+      if (!co_await out.flush() || leaving) co_return;
+      auto next = co_await ringlet::select(inbox.receive(), notices.receive());
+      if (next.index() == 0) {
+        line = std::get<0>(next);
+      } else if (const auto& notice = std::get<1>(next)) {
+        line = std::make_shared<const std::string>(*notice);
+      } else {
+        leaving = true;
+        continue;
+      }
+    }
+    // The only error left is `lagged`.
+    const std::string_view text = line ? std::string_view(**line) : "* you missed some lines";
+    if (!co_await out.write_line(text)) co_return;
+  }
+}
+
+ringlet::task<> chat(net::tcp_stream client, const chat_room& room) {
+  auto [to_client, notices] = ringlet::make_channel<std::string>(1);
+  co_await ringlet::when_all(publish(client, room, std::move(to_client)),
+                             deliver(client, room.subscribe(), std::move(notices)));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const auto flags = examples::parse_flags("Sends each line to every client.", argc, argv);
+  const chat_room room = ringlet::make_broadcast<shared_line>(lines_kept).first;
+  const auto join = [&room](net::tcp_stream client) { return chat(std::move(client), room); };
+
+  ringlet::signal_set stop{SIGINT, SIGTERM};
+  ringlet::runtime(flags.runtime)
+      .block_on(
+          ringlet::when_any(net::serve(examples::listen(flags), join, flags.serving), stop.next()));
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "chat-server: %s\n", error.what());
+  return 1;
+}
