@@ -66,7 +66,6 @@ class connection {
   task<result<>> handshake();
   task<> fill(std::uint64_t fills_seen);
   task<result<>> flush();
-  bool has_output();
   static void flush_soon(const handle& self);
   static task<> flush_in_turn(handle self);
 
