@@ -1,10 +1,15 @@
 pages = files(
   '../../README.md',
   '../../docs/cancellation.md',
+  '../../docs/io.md',
+  '../../docs/networking.md',
   '../../docs/runtime.md',
   '../../docs/toolkit.md',
   '../../docs/tutorial.md',
 )
+if has_tls
+  pages += files('../../docs/tls.md')
+endif
 sample_tool = files('samples.py')
 samples = executable(
   'samples',

@@ -105,7 +105,7 @@ TEST_CASE("one thread leads a ring at a time, and every thread gets turns") {
 }
 
 TEST_CASE("followers get the lead in order, when the leader hands it over", "[once]") {
-  const auto ring = host::real().make_driver({8, 2, true, true});
+  const auto ring = host::real().make_driver({io_driver::io_uring, 8, 2, true, true});
   parker first(*ring);
   parker second(*ring);
   parker third(*ring);

@@ -11,6 +11,7 @@
 #include <ringlet/from_callback.hpp>
 #include <ringlet/generator.hpp>
 #include <ringlet/interval.hpp>
+#include <ringlet/io/descriptor.hpp>
 #include <ringlet/log.hpp>
 #include <ringlet/metrics.hpp>
 #include <ringlet/mutex.hpp>
