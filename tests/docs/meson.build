@@ -7,9 +7,6 @@ pages = files(
   '../../docs/toolkit.md',
   '../../docs/tutorial.md',
 )
-if has_tls
-  pages += files('../../docs/tls.md')
-endif
 sample_tool = files('samples.py')
 samples = executable(
   'samples',
