@@ -1,0 +1,113 @@
+#include <ringlet/net/http/files.hpp>
+#include <ringlet/net/http/request.hpp>
+
+#include "syntax.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <system_error>
+
+namespace ringlet::net::http {
+namespace {
+
+/// Up to here, a copy costs less than a second send.
+constexpr std::uint64_t largest_read_at_once = std::uint64_t{64} << 10;
+
+struct known_type {
+  std::string_view extension;
+  media_type type;
+};
+
+constexpr auto known_types = std::to_array<known_type>({
+    {"html", html},
+    {"htm", html},
+    {"txt", plain_text},
+    {"json", json},
+    {"css", "text/css; charset=utf-8"},
+    {"csv", "text/csv; charset=utf-8"},
+    {"js", "text/javascript; charset=utf-8"},
+    {"mjs", "text/javascript; charset=utf-8"},
+    {"xml", "application/xml"},
+    {"pdf", "application/pdf"},
+    {"wasm", "application/wasm"},
+    {"svg", "image/svg+xml"},
+    {"png", "image/png"},
+    {"jpg", "image/jpeg"},
+    {"jpeg", "image/jpeg"},
+    {"gif", "image/gif"},
+    {"webp", "image/webp"},
+    {"avif", "image/avif"},
+    {"ico", "image/vnd.microsoft.icon"},
+    {"woff2", "font/woff2"},
+    {"mp3", "audio/mpeg"},
+    {"mp4", "video/mp4"},
+    {"webm", "video/webm"},
+});
+
+media_type type_of(std::string_view path) {
+  const std::size_t dot = path.rfind('.');
+  if (dot == std::string_view::npos) return binary;
+  for (const known_type& known : known_types)
+    if (detail::equal_in_any_case(path.substr(dot + 1), known.extension)) return known.type;
+  return binary;
+}
+
+response no_such_file() { return {status::not_found, "no such file\n"}; }
+
+/// Decodes each segment by itself, so that an escaped `/` cannot split one. `open_beneath` is what
+/// keeps a path inside the root; this gives each file one name, for filters in front of the server.
+std::optional<std::string> to_relative_path(std::string_view encoded) {
+  const bool names_a_directory = encoded.empty() || encoded.ends_with('/');
+  std::string path;
+  while (!encoded.empty()) {
+    const std::string name = detail::percent_decode(detail::take_until(encoded, '/'));
+    if (name.empty() || name == "." || name == ".." || name.find('/') != std::string::npos)
+      return std::nullopt;
+    path.append(name).append(encoded.empty() && !names_a_directory ? "" : "/");
+  }
+  if (names_a_directory) path += "index.html";
+  return path;
+}
+
+bool means_absent(std::error_code error) {
+  using enum std::errc;
+  constexpr std::array causes{no_such_file_or_directory, not_a_directory,
+                              filename_too_long,         too_many_symbolic_link_levels,
+                              cross_device_link,         no_such_device_or_address};
+  return std::ranges::any_of(causes, [&](std::errc cause) { return error == cause; });
+}
+
+}  // namespace
+
+task<response> file_response(file source, media_type type) {
+  const file_status found = source.status().value();
+  if (found.kind != file_kind::regular) co_return no_such_file();
+  if (found.size <= largest_read_at_once) {
+    std::string content(found.size, '\0');
+    content.resize((co_await source.read_at(content, 0)).value());
+    co_return response(std::move(content), type);
+  }
+  auto send_all = [source = std::move(source), size = found.size](body_writer& body) -> task<> {
+    (co_await body.write_file(source, 0, size)).value();
+  };
+  co_return response::streamed(status::ok, type, std::move(send_all), found.size);
+}
+
+handler static_files(file root) {
+  if (root.status().value().kind != file_kind::directory)
+    throw std::invalid_argument("the root of static files must be a directory");
+  return [root = std::move(root)](request& asked) -> task<response> {
+    std::optional<std::string> path = to_relative_path(asked.rest_of_path());
+    if (!path) co_return no_such_file();
+    const media_type type = type_of(*path);
+    result<file> opened = co_await root.open_beneath(std::move(*path));
+    if (opened) co_return co_await file_response(std::move(*opened), type);
+    if (means_absent(opened.error())) co_return no_such_file();
+    if (opened.error() == std::errc::permission_denied)
+      co_return response(status::forbidden, "the file may not be read\n");
+    throw std::system_error(opened.error(), "cannot open the file");
+  };
+}
+
+}  // namespace ringlet::net::http

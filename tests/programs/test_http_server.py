@@ -1,0 +1,211 @@
+"""The HTTP server, as its users run it, against h11, curl and wrk."""
+
+import contextlib
+import email.utils
+import os
+import pathlib
+import random
+import re
+import shutil
+import socket
+import ssl
+import subprocess
+import tempfile
+import time
+import unittest
+
+import h11
+
+SERVER = os.environ["HTTP_SERVER"]
+HAS_TLS = bool(os.environ["HAS_TLS"])
+SIZES = [0, 4096, 65536, 65537, 3_000_001]
+
+
+@contextlib.contextmanager
+def running(*flags):
+    with subprocess.Popen([SERVER, "--port", "0", "--threads", "2", *flags], text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as server:
+        try:
+            yield server, int(server.stdout.readline().rsplit(":", 1)[1])
+            server.terminate()
+            _, log = server.communicate(timeout=60)
+            if server.returncode != 0 or log:
+                raise AssertionError(f"the server ended with {server.returncode}: {log}")
+        finally:
+            server.kill()
+
+
+def content(size):
+    return random.Random(size).randbytes(size)
+
+
+class Client(contextlib.AbstractContextManager):
+    """h11 raises an error for any response that breaks the protocol."""
+
+    def __init__(self, port, tls=None):
+        self.socket = socket.create_connection(("127.0.0.1", port), timeout=60)
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_hostname="127.0.0.1",
+                                          suppress_ragged_eofs=False)
+        self.state = h11.Connection(h11.CLIENT)
+
+    def __exit__(self, *exception):
+        self.socket.close()
+
+    def send(self, *events):
+        for event in events:
+            self.socket.sendall(self.state.send(event))
+
+    def begin(self, method, target, headers=()):
+        if self.state.our_state is h11.DONE:
+            self.state.start_next_cycle()
+        self.send(h11.Request(method=method, target=target, headers=[("Host", "h"), *headers]))
+
+    def next(self):
+        while (event := self.state.next_event()) is h11.NEED_DATA:
+            self.state.receive_data(self.socket.recv(1 << 16))
+        return event
+
+    def finish(self, *pieces):
+        self.send(*(h11.Data(data=piece) for piece in pieces), h11.EndOfMessage())
+        response = self.next()
+        self.headers = {name.decode(): value.decode() for name, value in response.headers}
+        body = bytearray()
+        while isinstance(event := self.next(), h11.Data):
+            body += event.data
+        return response.status_code, bytes(body)
+
+    def ask(self, method, target, headers=(), *pieces):
+        self.begin(method, target, headers)
+        return self.finish(*pieces)
+
+
+class HttpServer(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = pathlib.Path(tempfile.mkdtemp())
+        cls.addClassCleanup(shutil.rmtree, cls.folder)
+        cls.root = cls.folder / "root"
+        (cls.root / "a b").mkdir(parents=True)
+        (cls.root / "a b/index.html").write_text("index")
+        for size in SIZES:
+            (cls.root / str(size)).write_bytes(content(size))
+        (cls.folder / "secret").write_text("secret")
+        (cls.root / "inside").symlink_to("a b/index.html")
+        (cls.root / "outside").symlink_to("../secret")
+        (cls.root / "absolute").symlink_to(cls.folder / "secret")
+        (cls.root / "loop").symlink_to("loop")
+        os.mkfifo(cls.root / "fifo")
+
+    def check_every_route(self, client):
+        self.assertEqual(client.ask("GET", "/"), (200, b"Hello, World!"))
+        self.assertEqual(client.ask("HEAD", "/"), (200, b""))
+        self.assertEqual(client.headers["content-length"], "13")
+        self.assertEqual(client.ask("GET", "/fib/20"), (200, b"6765"))
+        for size in SIZES:
+            body = content(size)
+            self.assertTrue(client.ask("GET", f"/files/{size}") == (200, body))
+            self.assertEqual(client.ask("HEAD", f"/files/{size}"), (200, b""))
+            self.assertEqual(client.headers["content-length"], str(size))
+            sized = [("Content-Length", str(size))]
+            self.assertTrue(client.ask("POST", "/echo", sized, body) == (200, body))
+        chunked = [("Transfer-Encoding", "chunked")]
+        self.assertTrue(client.ask("POST", "/echo", chunked, b"a", body) == (200, b"a" + body))
+        self.assertEqual(client.ask("GET", "/", [("Connection", "close")])[0], 200)
+        self.assertIsInstance(client.next(), h11.ConnectionClosed)
+
+    def test_every_route_on_one_connection(self):
+        for mode in "work-stealing", "leader-followers":
+            with running("--root", self.root, "--mode", mode) as (_, port), Client(port) as client:
+                self.check_every_route(client)
+
+    @unittest.skipUnless(HAS_TLS and shutil.which("openssl"), "needs TLS and openssl")
+    def test_every_route_over_tls(self):
+        cert, key = self.folder / "cert.pem", self.folder / "key.pem"
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                        "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
+                        "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key],
+                       check=True, capture_output=True)
+        tls = ssl.create_default_context(cafile=cert)
+        tls.set_alpn_protocols(["h2", "http/1.1"])
+        with running("--root", self.root, "--cert", cert, "--key", key) as (_, port):
+            with Client(port) as plain, self.assertRaises((h11.ProtocolError, ConnectionError)):
+                plain.ask("GET", "/")
+            with Client(port, tls) as client:
+                self.assertEqual(client.socket.selected_alpn_protocol(), "http/1.1")
+                self.check_every_route(client)
+
+    def test_the_date_is_now(self):
+        with running() as (_, port), Client(port) as client:
+            before = int(time.time())
+            client.ask("GET", "/")
+            dates = [email.utils.formatdate(second, usegmt=True)
+                     for second in range(before, int(time.time()) + 1)]
+            self.assertIn(client.headers["date"], dates)
+
+    def test_wrong_requests_are_told_so(self):
+        with running() as (_, port), Client(port) as client:
+            for n in "46", "-1", "1x", "9" * 30:
+                self.assertEqual(client.ask("GET", f"/fib/{n}")[0], 400)
+            self.assertEqual(client.ask("GET", "/files/0")[0], 404)
+            self.assertEqual(client.ask("GET", "/echo")[0], 405)
+            self.assertEqual(client.ask("GET", "/", [("Cookie", "a" * 70_000)])[0], 431)
+
+    def test_nothing_outside_the_root_is_served(self):
+        with running("--root", self.root) as (_, port), Client(port) as client:
+            self.assertEqual(client.ask("GET", "/files/inside"), (200, b"index"))
+            self.assertEqual(client.ask("GET", "/files/a%20b/?query"), (200, b"index"))
+            self.assertEqual(client.headers["content-type"], "text/html; charset=utf-8")
+            for path in ["../secret", "%2e%2E/secret", "..%2fsecret", "a%20b/../../secret",
+                         "%252e%252e/secret", f"{self.folder}/secret", "a%20b%2Findex.html",
+                         "outside", "absolute", "loop", "fifo", "a%20b", "", "0/", "a" * 5000]:
+                with self.subTest(path[:40]):
+                    self.assertEqual(client.ask("GET", "/files/" + path)[0], 404)
+            self.assertEqual(client.ask("GET", "/files/0%00.html")[0], 400)
+
+    def test_a_signal_lets_a_request_finish(self):
+        with running("--drain", "600") as (server, port):
+            with Client(port) as idle, Client(port) as busy:
+                idle.ask("GET", "/")
+                busy.begin("POST", "/echo", [("Content-Length", "2"), ("Expect", "100-continue")])
+                self.assertEqual(busy.next().status_code, 100)
+                server.terminate()
+                self.assertIsInstance(idle.next(), h11.ConnectionClosed)
+                self.assertEqual(busy.finish(b"ab"), (200, b"ab"))
+                self.assertEqual(busy.headers["connection"], "close")
+            self.assertEqual(server.wait(60), 0)
+
+    @unittest.skipUnless(shutil.which("curl"), "needs curl")
+    def test_curl(self):
+        body = content(SIZES[-1])
+        with running() as (_, port):
+            for flags in [], ["--http1.0"], ["-H", "Transfer-Encoding: chunked"]:
+                echoed = subprocess.check_output(
+                    ["curl", "-qsSf", "--noproxy", "*", "--data-binary", "@-", *flags,
+                     f"http://127.0.0.1:{port}/echo"], input=body, timeout=60)
+                self.assertTrue(echoed == body)
+
+    @unittest.skipUnless(shutil.which("wrk"), "needs wrk")
+    def test_wrk(self):
+        with running() as (_, port):
+            report = subprocess.check_output(
+                ["wrk", "-t1", "-c64", "-d1s", "--timeout", "60s", f"http://127.0.0.1:{port}/"],
+                text=True, timeout=60)
+        self.assertGreater(int(re.search(r"(\d+) requests in", report)[1]), 0)
+        self.assertNotRegex(report, "Socket errors|Non-2xx")
+
+    def test_a_bad_flag_gets_one_line(self):
+        missing = self.folder / "missing"
+        for flags in (["--root", missing], ["--root", self.root / "0"], ["--key", missing],
+                      ["--cert", missing], ["--cert", missing, "--key", missing]):
+            with self.subTest(flags):
+                run = subprocess.run([SERVER, "--port", "0", *flags], capture_output=True,
+                                     text=True, timeout=60)
+                self.assertEqual((run.returncode, run.stdout), (1, ""))
+                self.assertEqual(len(run.stderr.splitlines()), 1, run.stderr)
+                self.assertIn(flags[0], run.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
