@@ -44,7 +44,7 @@ class TlsTest(unittest.TestCase):
         cls.folder = Path(folder.name)
         for kind, arguments in KEY_KINDS.items():
             certificate, key = cls.files(kind)
-            subprocess.run(["openssl", "req", "-x509", "-newkey", *arguments, "-nodes", "-days", "1",
+            subprocess.run(["openssl", "req", "-x509", "-newkey", *arguments, "-nodes",
                             "-subj", "/CN=test", "-out", certificate, "-keyout", key,
                             "-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"],
                            check=True, capture_output=True)

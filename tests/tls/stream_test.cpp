@@ -93,7 +93,8 @@ task<std::string> send_until_interrupted(tls_stream& to) {
 /// OpenSSL itself as the server, so that a test decides when each of its records goes out.
 class scripted_server {
  public:
-  explicit scripted_server(net::tcp_stream peer) : peer_(std::move(peer)) {
+  scripted_server(net::tcp_stream peer, int version) : peer_(std::move(peer)) {
+    SSL_set_max_proto_version(session_.get(), version);
     SSL_set_bio(session_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
     SSL_set_accept_state(session_.get());
   }
@@ -123,6 +124,14 @@ class scripted_server {
     const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(records.at(at)); };
     const std::size_t first = 5 + (byte(3) * 256) + byte(4);
     return {records.substr(0, first), records.substr(first)};
+  }
+
+  std::string ask_to_renegotiate(int times) {
+    for (; times > 0; --times) {
+      SSL_renegotiate(session_.get());
+      SSL_do_handshake(session_.get());
+    }
+    return take_output();
   }
 
   task<> send(std::string records) { return test::send(peer_, std::move(records)); }
@@ -169,10 +178,10 @@ class scripted_server {
   std::unique_ptr<SSL, decltype(&SSL_free)> session_{make_session(), SSL_free};
 };
 
-void run_against_script(auto script) {
+void run_against_script(auto script, int version = TLS1_3_VERSION) {
   test::run([&]() -> task<> {
     test::connection plain = co_await test::connect_pair();
-    scripted_server server(std::move(plain.far));
+    scripted_server server(std::move(plain.far), version);
     auto both = co_await ringlet::when_all(
         tls::connect(std::move(plain.near), "localhost", client_context()), server.handshake());
     co_await script(std::get<0>(both).value(), server);
@@ -282,9 +291,10 @@ TEST_CASE("destroying a stream fails what waits on it, and frees its socket") {
   test::run([]() -> task<> {
     auto [client, server] = co_await secure_pair();
     std::optional<tls_stream> doomed(std::move(client));
-    const std::string promised = co_await send_until_interrupted(*doomed);
+    co_await send_until_interrupted(*doomed);
+    const std::string more_than_fits(16 << 20, 'x');
     auto reading = ringlet::spawn(doomed->receive());
-    auto sending = ringlet::spawn(doomed->send(promised));
+    auto sending = ringlet::spawn(doomed->send(more_than_fits));
     co_await ringlet::sleep_for(1ms);
     const std::size_t open_before = test::open_descriptors();
     doomed.reset();
@@ -356,4 +366,16 @@ TEST_CASE("a send gets past half a session ticket, with or without a reader") {
       CHECK(heard == "through");
     }
   });
+}
+
+TEST_CASE("a peer that asks for replies and reads none is cut off", "[once]") {
+  const auto script = [](tls_stream& client, scripted_server& server) -> task<> {
+    client.transport().set_send_buffer_size(4096).value();
+    const auto pester = [&]() -> task<> {
+      for (;;) co_await server.send(server.ask_to_renegotiate(1000));
+    };
+    const auto raced = co_await ringlet::when_any(client.receive(), pester);
+    CHECK(std::get<0>(raced).value().error() == tls::errc::flooded);
+  };
+  run_against_script(script, TLS1_2_VERSION);
 }
