@@ -58,8 +58,8 @@ inline expectation expect_queens(const board& position) {
 
 inline expectation expect(std::string_view workload, long count) {
   // Each number in [0, count) is returned by one task or job, or sent once. They are summed.
-  for (const char* name :
-       {"spawn-bulk", "spawn-one", "channel-1-1", "channel-4-4", "blocking-1", "blocking-64"})
+  for (const char* name : {"spawn-bulk", "spawn-one", "channel-1-1", "channel-4-4", "blocking-1",
+                           "blocking-64", "bulk"})
     if (workload == name) return {count * (count - 1) / 2, count};
   // Each yield, round trip, timeout that did not expire or turn with the lock adds one.
   for (const char* name :

@@ -76,10 +76,13 @@ void time_runs(const expectation& expected, auto run, auto checksum) {
 }
 
 /// Times `run`, which does the whole workload once and returns its checksum.
-void measure(const request& asked, auto run) {
+void measure_against(const expectation& expected, auto run) {
   long checksum = 0;
-  time_runs(
-      expect(asked.workload, asked.count), [&] { checksum = run(); }, [&] { return checksum; });
+  time_runs(expected, [&] { checksum = run(); }, [&] { return checksum; });
+}
+
+void measure(const request& asked, auto run) {
+  measure_against(expect(asked.workload, asked.count), run);
 }
 
 /// Times `run(kernel)`, which calls `kernel(i)` once for each `i` in [0, count).

@@ -1,5 +1,6 @@
 """The programs that are compared, and how to start them."""
-from dataclasses import dataclass
+import socket
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 
@@ -8,9 +9,16 @@ class Contender:
     name: str
     program: str  # Relative to the build directory.
     arguments: str  # With {placeholders}.
+    environment: str = ""  # Such as "NAME=value".
 
     def command(self, build: Path, **values: int | str) -> list[str]:
-        return [str(build / self.program), *self.arguments.format(**values).split()]
+        return [*(["env", self.environment] if self.environment else []), str(build / self.program),
+                *(argument.format(**values) for argument in self.arguments.split())]
+
+    def answers(self, connection: socket.socket) -> bool:
+        """For a server: a port can accept before it has finished starting, but cannot reply."""
+        connection.sendall(b"ready?")
+        return bool(connection.recv(16))
 
 
 def _peer(name: str) -> Contender:
@@ -36,6 +44,14 @@ RINGLET_LF_TWO_LEADERS = _variant(RINGLET_LF, "2-leaders", "--leaders 2")
 RAW_LOOP, ASIO, LIBUV, TOKIO, GO = map(_peer, ("liburing", "asio", "libuv", "tokio", "go"))
 PEER_RUNTIMES = (ASIO, LIBUV, TOKIO, GO)
 ECHO_SERVERS = (RINGLET, RINGLET_LF, RAW_LOOP, *PEER_RUNTIMES)
+RINGLET_EPOLL = replace(RINGLET, name="ringlet-epoll", environment="RINGLET_DRIVER=epoll")
+ECHO_FLOOR = replace(RINGLET, name="ringlet-echo")
+
+# These serve a site: see sites.py.
+RINGLET_HTTP_SERVERS = _both_modes("examples/http-server", _SERVER_ARGUMENTS)
+GO_HTTP = Contender("go", "bench/peers/go/http-go", "{port} {threads}")
+NGINX = Contender("nginx", "/usr/sbin/nginx", "-e stderr")
+NGINX_COPYING = replace(NGINX, name="nginx-no-sendfile")
 
 SLOW_ECHO_SERVERS = _both_modes("bench/ringlet/slow-echo", _SERVER_ARGUMENTS)
 BUSY_ECHO_SERVERS = _both_modes("bench/ringlet/busy-echo", _SERVER_ARGUMENTS)
@@ -51,6 +67,13 @@ ASIO_TOOLKIT, TOKIO_TOOLKIT, GO_TOOLKIT, TBB_TOOLKIT = (
     for name in ("asio", "tokio", "go", "tbb"))
 TASK_PEERS = (ASIO_TOOLKIT, TOKIO_TOOLKIT, GO_TOOLKIT)
 
+LIBUV_FILES = Contender("libuv", "bench/peers/libuv/files-libuv", _WORKLOAD_ARGUMENTS)
+FILE_PROGRAMS = (*_both_modes("bench/ringlet/files", f"{_WORKLOAD_ARGUMENTS} --mode"), LIBUV_FILES)
+
+PLAIN_UDP = Contender("posix", "bench/peers/posix/udp-posix", _WORKLOAD_ARGUMENTS)
+UDP_PROGRAMS = (*_both_modes("bench/ringlet/udp", f"{_WORKLOAD_ARGUMENTS} --mode"), PLAIN_UDP)
+
 # Also the order of a table's rows.
 NAMES = [contender.name for contender in (
-    RINGLET, RINGLET_LF, RINGLET_LF_AFTER, RINGLET_LF_TWO_LEADERS, RAW_LOOP, *PEER_RUNTIMES, TBB)]
+    RINGLET, RINGLET_LF, RINGLET_LF_AFTER, RINGLET_LF_TWO_LEADERS, RINGLET_EPOLL, ECHO_FLOOR,
+    RAW_LOOP, *PEER_RUNTIMES, TBB, NGINX, NGINX_COPYING, PLAIN_UDP)]

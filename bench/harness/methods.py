@@ -4,9 +4,9 @@ In both, all servers stay up for a round and are loaded one at a time, so drift 
 """
 import statistics
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .contenders import Contender
 from .generators import Generator, connected, run_load
@@ -26,6 +26,10 @@ class SlicedLoad:
     flags: str
     slice_seconds: float = 0.02
     slices: int = 50
+    flags_by_name: Mapping[str, str] = field(default_factory=dict)  # For those that differ.
+
+    def flags_for(self, server: Server) -> str:
+        return self.flags_by_name.get(server.name, self.flags)
 
 
 def cpu_in_slices(settings: Settings, contenders: Iterable[Contender], placement: Placement,
@@ -37,7 +41,7 @@ def cpu_in_slices(settings: Settings, contenders: Iterable[Contender], placement
             # A generator's clock also runs during the others' slices.
             cycle = load.slice_seconds * len(servers)
             generators = [
-                stack.enter_context(connected(settings.build, server, load.flags,
+                stack.enter_context(connected(settings.build, server, load.flags_for(server),
                                               _WARMUP_SLICES * cycle, load.slices * cycle))
                 for server in servers]
             _alternate(generators, load.slice_seconds)
@@ -53,13 +57,21 @@ def figure_in_turns(settings: Settings, contenders: Iterable[Contender], placeme
     For what pausing would distort: a rate per second, or an open loop, which would catch up in
     a burst.
     """
+    def measure(server: Server) -> float:
+        return run_load(settings.build, server, load, _TURN_WARMUP_SECONDS, turn_seconds)[figure]
+
+    return in_turns(settings, contenders, placement, measure)
+
+
+def in_turns(settings: Settings, contenders: Iterable[Contender], placement: Placement,
+             measure: Callable[[Server], float]) -> Samples:
+    """In each round, the median of a few measurements of each server in turn."""
     rounds = []
     for order in settings.schedule(contenders):
         with _all_serving(settings, order, placement) as servers:
             turns: dict[str, list[float]] = {server.name: [] for server in servers}
             for server in servers * _TURNS:
-                figures = run_load(settings.build, server, load, _TURN_WARMUP_SECONDS, turn_seconds)
-                turns[server.name].append(figures[figure])
+                turns[server.name].append(measure(server))
         rounds.append({name: statistics.median(values) for name, values in turns.items()})
     return Samples(rounds)
 

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -36,6 +37,14 @@ def spawn(command: Sequence[str], cores: Sequence[int]) -> Iterator[Process]:
             yield process
         finally:
             process.kill()
+
+
+def cpu_ns(pid: int) -> int:
+    """The CPU time of all its threads so far."""
+    clock = ctypes.c_int()
+    if _LIBC.clock_getcpuclockid(pid, ctypes.byref(clock)) != 0:
+        raise BenchError(f"there is no process {pid}")
+    return time.clock_gettime_ns(clock.value)
 
 
 def read_figures(process: Process, description: str) -> Figures:

@@ -10,7 +10,7 @@ from .contenders import Contender
 from .placement import Placement
 from .processes import BenchError, Process, spawn
 
-_HOST = "127.0.0.1"
+HOST = "127.0.0.1"
 _START_SECONDS = 10
 
 
@@ -27,28 +27,27 @@ def serving(build: Path, contender: Contender, placement: Placement) -> Iterator
     port = _free_port()
     command = contender.command(build, port=port, threads=placement.threads)
     with spawn(command, placement.server_cores) as process:
-        _await_first_echo(contender.name, process, port)
+        _await_first_answer(contender, process, port)
         yield Server(contender.name, process.pid, port, placement)
 
 
 def _free_port() -> int:
     with socket.socket() as probe:
-        probe.bind((_HOST, 0))
+        probe.bind((HOST, 0))
         return int(probe.getsockname()[1])
 
 
-def _await_first_echo(name: str, process: Process, port: int) -> None:
-    """A port can accept before the server has finished starting; an echo cannot come back."""
+def _await_first_answer(contender: Contender, process: Process, port: int) -> None:
+    name = contender.name
     deadline = time.monotonic() + _START_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
         try:
-            with socket.create_connection((_HOST, port), _START_SECONDS) as probe:
-                probe.sendall(b"ready?")
-                if probe.recv(16):
+            with socket.create_connection((HOST, port), _START_SECONDS) as probe:
+                if contender.answers(probe):
                     return
         except OSError:
             pass
         time.sleep(0.01)
     if process.returncode is not None:
         raise BenchError(f"{name} exited with status {process.returncode} while starting")
-    raise BenchError(f"{name} does not echo on port {port}")
+    raise BenchError(f"{name} does not answer on port {port}")

@@ -35,6 +35,13 @@ def figure_by_threads(settings: Settings, workload: Workload, peers: Sequence[Co
     return {threads: Samples.of(results, figure) for threads, results in rounds.items()}
 
 
+def time_on_one_thread(settings: Settings, workload: Workload,
+                       programs: Sequence[Contender]) -> Samples:
+    rounds = [{program.name: _run(settings.build, program, workload, 1) for program in order}
+              for order in settings.schedule(programs)]
+    return Samples.of(rounds, "ns_per_op")
+
+
 def _run(build: Path, program: Contender, workload: Workload, threads: int) -> Figures:
     command = program.command(build, workload=workload.name, threads=threads, count=workload.count)
     with spawn(command, usable_cores()[:threads + workload.spare_cores]) as process:

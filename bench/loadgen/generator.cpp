@@ -23,8 +23,7 @@ std::chrono::nanoseconds from_seconds(double seconds) {
 }
 
 // A buffer holds what one connection has in flight, and the pool is small enough to stay cached.
-bench::pooled_ring make_ring(const options& chosen) {
-  const std::uint64_t in_flight = std::uint64_t{chosen.size} * chosen.depth;
+bench::pooled_ring make_ring(std::uint64_t in_flight) {
   const auto size =
       static_cast<unsigned>(std::clamp<std::uint64_t>(std::bit_ceil(in_flight), 64, 65536));
   return {256, std::clamp((1U << 19) / size, 64U, 1024U), size};
@@ -47,7 +46,8 @@ int open_socket() {
 generator::generator(const options& chosen)
     : options_(chosen),
       address_(bench::loopback_address(chosen.port)),
-      ring_(make_ring(chosen)),
+      traffic_(make_traffic(chosen)),
+      ring_(make_ring(traffic_->reply_size() * chosen.depth)),
       connections_(chosen.conns),
       issued_at_(std::size_t{chosen.conns} * chosen.depth) {}
 
@@ -168,12 +168,13 @@ void generator::issue(std::uint32_t id, std::uint64_t messages) {
 
 void generator::send(std::uint32_t id) {
   connection& link = connections_[id];
-  const std::uint64_t unsent = (link.messages_issued * options_.size) - link.bytes_sent;
+  const std::uint64_t unsent = (link.messages_issued * traffic_->request_size()) - link.bytes_sent;
   if (link.sending || unsent == 0) return;
   link.sending = true;
   io_uring_sqe* entry = ring_.next_entry();
-  io_uring_prep_send(entry, link.fd, pattern_.at(link.stream, link.bytes_sent),
-                     std::min<std::uint64_t>(unsent, pattern::period), MSG_NOSIGNAL);
+  const std::string_view next =
+      traffic_->requests_at(link.stream, link.bytes_sent).substr(0, unsent);
+  io_uring_prep_send(entry, link.fd, next.data(), next.size(), MSG_NOSIGNAL);
   tag(entry, id, operation::send);
 }
 
@@ -235,20 +236,18 @@ void generator::on_received(std::uint32_t id, const io_uring_cqe& completion) {
 
 void generator::verify(std::uint32_t id, std::string_view bytes) {
   connection& link = connections_[id];
-  if (link.bytes_received + bytes.size() > link.messages_issued * options_.size)
+  if (link.bytes_received + bytes.size() > link.messages_issued * traffic_->reply_size())
     fail(id, "received more bytes than were sent");
-  const std::string_view expected(pattern_.at(link.stream, link.bytes_received), bytes.size());
-  if (bytes != expected) {
-    const auto matching = std::ranges::mismatch(bytes, expected).in1 - bytes.begin();
-    fail(id, fmt::format("wrong byte at offset {}",
-                         link.bytes_received + static_cast<std::uint64_t>(matching)));
-  }
+  const std::size_t right = traffic_->count_right(link.stream, link.bytes_received, bytes);
+  if (right < bytes.size())
+    fail(id, fmt::format("wrong byte at offset {}", link.bytes_received + right));
   link.bytes_received += bytes.size();
 }
 
 void generator::count_replies(std::uint32_t id) {
   connection& link = connections_[id];
-  const std::uint64_t replies = (link.bytes_received / options_.size) - link.messages_echoed;
+  const std::uint64_t replies =
+      (link.bytes_received / traffic_->reply_size()) - link.messages_echoed;
   // Replies in the final drain count too, or the slowest messages would be the ones left out.
   if (phase_ == phase::measuring || phase_ == phase::draining) {
     for (std::uint64_t i = 0; i < replies; ++i)

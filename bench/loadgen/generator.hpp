@@ -5,13 +5,14 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "common/pooled_ring.hpp"
 #include "options.hpp"
-#include "pattern.hpp"
 #include "results.hpp"
+#include "traffic.hpp"
 
 namespace loadgen {
 
@@ -71,7 +72,7 @@ class generator {
 
   options options_;
   sockaddr_in address_;
-  pattern pattern_;
+  std::unique_ptr<const traffic> traffic_;
   bench::pooled_ring ring_;
   std::vector<connection> connections_;
   std::vector<clock::time_point> issued_at_;  // Per connection, a cycle of `depth` times.

@@ -9,7 +9,7 @@ namespace loadgen {
 namespace {
 
 void add_workload(CLI::App& app, options& chosen) {
-  app.add_option("--port", chosen.port, "The echo server's port on 127.0.0.1")
+  app.add_option("--port", chosen.port, "The server's port on 127.0.0.1")
       ->required()
       ->check(CLI::Range(1, 65535));
   app.option_defaults()->always_capture_default();
@@ -24,6 +24,8 @@ void add_workload(CLI::App& app, options& chosen) {
   app.add_option("--timeout", chosen.timeout, "Seconds to wait for a connection or a final reply")
       ->check(CLI::Range(0.01, 3600.0));
   app.option_defaults()->always_capture_default(false);
+  app.add_option("--http", chosen.http, "Instead of echoes, GET this path over HTTP/1.1")
+      ->excludes("--size");
   app.add_option("--pid", chosen.pid, "Also report this server process's CPU time and memory")
       ->check(CLI::Range(1, 1 << 22));
   app.add_flag("--sleep", chosen.sleep, "Block when idle instead of spinning, to share a core");
@@ -58,7 +60,7 @@ void validate(const options& chosen) {
 
 std::variant<options, early_exit> parse_options(int argc, char** argv) {
   options chosen;
-  CLI::App app("Loads a TCP echo server, verifies every byte and prints one line of JSON.");
+  CLI::App app("Loads an echo or HTTP server, verifies the replies and prints one line of JSON.");
   add_workload(app, chosen);
   add_modes(app, chosen);
   try {

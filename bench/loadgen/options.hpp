@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <string>
 #include <variant>
 
 namespace loadgen {
@@ -13,6 +14,7 @@ struct options {
   std::uint32_t conns = 64;
   std::uint32_t size = 64;
   std::uint32_t depth = 1;
+  std::string http;
   pid_t pid = 0;
   double seconds = 2;
   double warmup = 0.3;

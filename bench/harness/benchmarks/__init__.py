@@ -4,8 +4,8 @@ from functools import partial
 
 from ..report import Report
 from ..settings import Settings
-from . import (echo, echo_shapes, fib, idle_memory, leader_followers, parked, round_trip,
-               saturated_echo, slow_handler, steady, toolkit)
+from . import (echo, echo_epoll, echo_shapes, fib, files, http, idle_memory, leader_followers,
+               parked, round_trip, saturated, slow_handler, static_files, steady, tls, toolkit, udp)
 
 Benchmark = Callable[[Settings], Report]
 
@@ -20,7 +20,14 @@ FULL_RUN: dict[str, Benchmark] = {
     "fib": fib.run,
     **{suite.name: partial(toolkit.run, suite=suite) for suite in toolkit.SUITES},
     "parked": parked.run,
-    "saturated-echo": saturated_echo.run,
+    "saturated-echo": saturated.run_echo,
+    "http": http.run,
+    "static-files": static_files.run,
+    "tls": tls.run,
+    "saturated-http": saturated.run_http,
+    "files": files.run,
+    "udp": udp.run,
+    "echo-epoll": echo_epoll.run,
 }
 
 BY_NAME: dict[str, Benchmark] = {

@@ -2,15 +2,7 @@
 // and, since 1.19, raises the descriptor limit.
 package main
 
-import (
-	"context"
-	"errors"
-	"fmt"
-	"net"
-	"os"
-	"runtime"
-	"strconv"
-)
+import "net"
 
 // The buffer doubles whenever a read fills it, so small messages keep connections small.
 const (
@@ -35,22 +27,7 @@ func echo(peer net.Conn) {
 	}
 }
 
-func serve(args []string) error {
-	if len(args) != 2 {
-		return errors.New("expected PORT THREADS")
-	}
-	threads, err := strconv.Atoi(args[1])
-	if err != nil || threads < 1 {
-		return errors.New("THREADS must be a positive number")
-	}
-	runtime.GOMAXPROCS(threads)
-
-	// Keep-alive is on by default, and costs three system calls per connection.
-	config := net.ListenConfig{KeepAlive: -1}
-	listener, err := config.Listen(context.Background(), "tcp4", "127.0.0.1:"+args[0])
-	if err != nil {
-		return err
-	}
+func serve(listener net.Listener) error {
 	for {
 		peer, err := listener.Accept()
 		if err != nil {
@@ -58,9 +35,4 @@ func serve(args []string) error {
 		}
 		go echo(peer)
 	}
-}
-
-func main() {
-	fmt.Fprintln(os.Stderr, "echo-go:", serve(os.Args[1:]))
-	os.Exit(1)
 }

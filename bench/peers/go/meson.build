@@ -1,5 +1,7 @@
 go_programs = {
-  'echo-go': ['echo.go'],
+  'echo-go': ['echo.go', 'server.go'],
+  'http-go': ['http.go', 'server.go'],
+  'tls-client': ['tls_client.go'],
   'toolkit-go': ['toolkit/main.go', 'toolkit/workloads.go'],
 }
 

@@ -1,0 +1,1 @@
+executable('udp-posix', 'udp.cpp', dependencies: [peer_dep, fmt_dep])
