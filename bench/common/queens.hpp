@@ -20,7 +20,7 @@ class board {
 
   /// Whether a queen is safe in this column of the next row.
   bool allows(int column) const {
-    for (int row = 0; row < rows_; ++row) {
+    for (int row = 0; row < int{rows_}; ++row) {
       const int across = columns_[row] - column;
       const int down = rows_ - row;
       if (across == 0 || across == down || across == -down) return false;

@@ -22,7 +22,7 @@ class pattern {
 
   /// The `period` bytes that follow `position` in stream number `stream`.
   const char* at(std::uint64_t stream, std::uint64_t position) const {
-    return &bytes_[(stream * stream_spacing + position) % period];
+    return &bytes_[((stream * stream_spacing) + position) % period];
   }
 
  private:

@@ -1,5 +1,6 @@
-foreach name : ['fib', 'toolkit']
-  executable(name, name + '.cpp', include_directories: '..', dependencies: [ringlet_dep, fmt_dep])
+foreach name : ['fib', 'files', 'toolkit', 'udp']
+  executable(name, name + '.cpp', include_directories: '..',
+             dependencies: [ringlet_net_dep, fmt_dep])
 endforeach
 executable('busy-echo', 'busy_echo.cpp', dependencies: server_flags_dep)
 executable('slow-echo', 'slow_echo.cpp', dependencies: server_flags_dep)
