@@ -177,3 +177,23 @@ TEST_CASE("a file goes to a socket whole, however often the send is cut short") 
     CHECK(shut.error() == std::errc::broken_pipe);  // And no SIGPIPE.
   });
 }
+
+TEST_CASE("a peer that half-closes and does not read makes a file's sender wait, not spin") {
+  const scratch_folder folder;
+  const std::string text = test::numbered(2 << 20);
+  runtime rt(test::options());
+  rt.block_on([&]() -> task<> {
+    const file data = co_await cold_file(folder / "data", text);
+    test::connection pair = co_await test::connect_pair();
+    pair.near.set_send_buffer_size(16384).value();
+    (co_await pair.far.shutdown_send()).value();
+    const auto read_late = [&]() -> task<std::string> {
+      co_await sleep_for(50ms);
+      CHECK(test::total(rt, &worker_metrics::jobs_run) < 200);
+      co_return co_await test::read(pair.far, text.size());
+    };
+    auto [sent, received] = co_await when_all(pair.near.send_file(data, 0, text.size()), read_late);
+    CHECK(sent.has_value());
+    CHECK((received == text));
+  });
+}

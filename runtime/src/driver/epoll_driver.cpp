@@ -56,7 +56,7 @@ struct watch : list_node<watch> {
   std::uint64_t serial = 0;
   std::uint32_t registered = 0;  ///< Its events.
   unsigned unwanted_events = 0;
-  bool reads_until_refused = false;
+  bool reads_until_refused = false;  ///< A Unix socket also stops where descriptors were passed.
   lane in, out;
 };
 
@@ -99,9 +99,10 @@ class epoll_driver final : public driver {
 
   // Under the watch's lock.
   void on_event(watch& socket, std::uint32_t events) noexcept;
+  void forget(watch& socket) noexcept;
   void advance(watch& socket, lane& way) noexcept;
-  void receive(const watch& socket, lane& way) noexcept;
-  void complete(lane& way, completion news) noexcept;
+  void receive(watch& socket, lane& way) noexcept;
+  void complete(watch& socket, lane& way, completion news) noexcept;
 
   epoll_set set_;
   std::atomic<bool> polling_{false};
@@ -129,7 +130,7 @@ void epoll_driver::start(const request& what, io_target& target) noexcept {
   if (std::exchange(socket.serial, what.serial) != what.serial) {
     socket.descriptor = what.descriptor;
     socket.registered = 0;
-    socket.reads_until_refused = false;
+    socket.reads_until_refused = !what.is_tcp;
   }
   lane& way = socket.lane_for(what.kind);
   const bool knows_better = socket.registered && !is_output(what.kind);
@@ -148,7 +149,7 @@ void epoll_driver::cancel(request_kind what, int descriptor, io_target& target) 
   watch& socket = watch_of(descriptor);
   const spin_guard held(socket.lock);
   if (lane& way = socket.lane_for(what); way.target == &target)
-    complete(way, {.result = -ECANCELED, .data = {}});
+    complete(socket, way, {.result = -ECANCELED, .data = {}});
 }
 
 void epoll_driver::cancel_all() noexcept {
@@ -160,12 +161,14 @@ void epoll_driver::cancel_all() noexcept {
   for (watch* socket : all) {
     const spin_guard held(socket->lock);
     for (lane* way : {&socket->in, &socket->out})
-      if (way->target) complete(*way, {.result = -ECANCELED, .data = {}});
+      if (way->target) complete(*socket, *way, {.result = -ECANCELED, .data = {}});
   }
 }
 
-void epoll_driver::complete(lane& way, completion news) noexcept {
+void epoll_driver::complete(watch& socket, lane& way, completion news) noexcept {
   io_target* target = news.last ? std::exchange(way.target, nullptr) : way.target;
+  if (way.what.has_duplicates && socket.registered && !socket.in.target && !socket.out.target)
+    forget(socket);
   {
     const spin_guard guard(lock_);
     finished_.push_back({target, std::move(news)});
@@ -175,7 +178,7 @@ void epoll_driver::complete(lane& way, completion news) noexcept {
   set_.wake_if_asleep();
 }
 
-void epoll_driver::receive(const watch& socket, lane& way) noexcept {
+void epoll_driver::receive(watch& socket, lane& way) noexcept {
   const bool small = way.what.kind == request_kind::receive_small;
   lock_.lock();
   buffer_ptr data((small ? small_ : large_)->take());
@@ -185,7 +188,8 @@ void epoll_driver::receive(const watch& socket, lane& way) noexcept {
     const int peeked = or_errno(recv(socket.descriptor, &next, 1, MSG_DONTWAIT | MSG_PEEK));
     way.ready = peeked != -EAGAIN;
     if (way.ready)
-      complete(way, {.result = peeked > 0 ? -ENOBUFS : peeked, .data = {}, .more_to_read = true});
+      complete(socket, way,
+               {.result = peeked > 0 ? -ENOBUFS : peeked, .data = {}, .more_to_read = true});
     return;
   }
   const int count =
@@ -193,7 +197,7 @@ void epoll_driver::receive(const watch& socket, lane& way) noexcept {
   if (count == -EAGAIN) {
     way.ready = false;
   } else if (count <= 0) {
-    complete(way, {.result = count, .data = {}});
+    complete(socket, way, {.result = count, .data = {}});
   } else {
     data->begin = 0;
     data->end = count;
@@ -203,7 +207,7 @@ void epoll_driver::receive(const watch& socket, lane& way) noexcept {
     // After a small buffer that is full, the socket starts again with large ones.
     const bool last =
         small ? filled || way.received >= small_receive_cap : way.received >= large_receive_cap;
-    complete(way, {count, std::move(data), last, way.ready});
+    complete(socket, way, {count, std::move(data), last, way.ready});
   }
 }
 
@@ -228,7 +232,7 @@ void epoll_driver::advance(watch& socket, lane& way) noexcept {
         way.what.kind == request_kind::receive_large) {
       receive(socket, way);
     } else if (const int result = call_for(way.what); result != -EAGAIN) {
-      complete(way, {.result = result, .data = {}, .more_to_read = true});
+      complete(socket, way, {.result = result, .data = {}, .more_to_read = true});
     } else {
       way.ready = false;
     }
@@ -240,14 +244,14 @@ void epoll_driver::advance(watch& socket, lane& way) noexcept {
       socket.registered | input_events | (&way == &socket.out ? EPOLLOUT : 0U);
   if (!std::exchange(way.wants_fresh_edge, false) && events == socket.registered) return;
   if (const int error = set_.watch(socket.descriptor, events, &socket, socket.registered != 0)) {
-    complete(way, {.result = error, .data = {}});
+    complete(socket, way, {.result = error, .data = {}});
   } else {
     socket.registered = events;
   }
 }
 
 void epoll_driver::on_event(watch& socket, std::uint32_t events) noexcept {
-  socket.in.ready |= (events & (EPOLLIN | unusual_events)) != 0;
+  socket.in.ready |= (events & (EPOLLIN | EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0;
   socket.out.ready |= (events & (EPOLLOUT | EPOLLHUP | EPOLLERR)) != 0;
   socket.reads_until_refused |= (events & unusual_events) != 0;
   if (socket.in.target || socket.out.target) {
@@ -255,9 +259,13 @@ void epoll_driver::on_event(watch& socket, std::uint32_t events) noexcept {
     advance(socket, socket.in);
     advance(socket, socket.out);
   } else if (++socket.unwanted_events % most_unwanted_events == 0) {
-    set_.forget(socket.descriptor);
-    socket.registered = 0;
+    forget(socket);
   }
+}
+
+void epoll_driver::forget(watch& socket) noexcept {
+  set_.forget(socket.descriptor);
+  socket.registered = 0;
 }
 
 void epoll_driver::try_new_requests() noexcept {

@@ -2,9 +2,11 @@
 
 #include "driver/epoll_driver.hpp"
 #include "driver/system_call.hpp"
+#include "driver/unique_descriptor.hpp"
 #include "driver/uring_driver.hpp"
 
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -78,6 +80,18 @@ int real_host::receive(int socket, io::mutable_bytes into) noexcept {
 int real_host::poll(int descriptor, short events) noexcept {
   pollfd asked{.fd = descriptor, .events = events, .revents = 0};
   return or_errno(::poll(&asked, 1, 0));
+}
+
+int real_host::peek(int socket) noexcept {
+  return or_errno(::recv(socket, nullptr, 0, MSG_PEEK | MSG_DONTWAIT));
+}
+
+int real_host::watch_output(int descriptor) noexcept {
+  unique_descriptor watcher(epoll_create1(EPOLL_CLOEXEC));
+  epoll_event wanted{.events = EPOLLOUT, .data = {}};
+  if (watcher.get() < 0 || epoll_ctl(watcher.get(), EPOLL_CTL_ADD, descriptor, &wanted) != 0)
+    return -errno;
+  return watcher.release();
 }
 
 int real_host::read(int descriptor, io::mutable_bytes into) noexcept {

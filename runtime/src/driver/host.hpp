@@ -33,6 +33,11 @@ class host {
   virtual int connect(int socket, const io::socket_address& to) noexcept = 0;
   virtual int receive(int socket, io::mutable_bytes into) noexcept = 0;
   virtual int poll(int descriptor, short events) noexcept = 0;  ///< Positive if it is ready.
+  virtual int peek(int socket) noexcept = 0;  ///< Like a receive of no bytes that takes nothing.
+
+  /// A new descriptor that is readable while `descriptor` is writable.
+  virtual int watch_output(int descriptor) noexcept = 0;
+
   virtual int read(int descriptor, io::mutable_bytes into) noexcept = 0;
   virtual int write(int descriptor, io::bytes data) noexcept = 0;
   virtual int receive_messages(int socket, std::span<mmsghdr> messages) noexcept = 0;
@@ -62,6 +67,8 @@ class real_host : public host {
   int connect(int socket, const io::socket_address& to) noexcept override;
   int receive(int socket, io::mutable_bytes into) noexcept override;
   int poll(int descriptor, short events) noexcept override;
+  int peek(int socket) noexcept override;
+  int watch_output(int descriptor) noexcept override;
   int read(int descriptor, io::mutable_bytes into) noexcept override;
   int write(int descriptor, io::bytes data) noexcept override;
   int receive_messages(int socket, std::span<mmsghdr> messages) noexcept override;

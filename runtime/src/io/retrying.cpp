@@ -4,41 +4,44 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <cerrno>
 
 namespace ringlet::detail {
 
-bool retrying::is_ready() const noexcept {
-  return socket_->machine.poll(socket_->descriptor, way() == direction::in ? POLLIN : POLLOUT) > 0;
+int retrying::probe(host& machine, int descriptor) const noexcept {
+  return machine.poll(descriptor, way() == direction::in ? POLLIN : POLLOUT) > 0 ? 0 : -EAGAIN;
 }
 
 operation::status retrying::attempt(bool cancelled) noexcept {
+  host& machine = socket_->machine;
   const std::optional<int> polled = take_result();
+  if (watcher_ >= 0) machine.close(std::exchange(watcher_, -1));
   if (polled && *polled < 0) return finish(-*polled);
   if (cancelled && !polled) return status::withdrawn;
   if (socket_->closed) return finish(closed_here);
 
-  int count = -EAGAIN;
-  if (!is_in_select()) {
-    count = call(socket_->machine, socket_->descriptor);
-  } else if (is_ready()) {
+  count_ = is_in_select() ? probe(machine, socket_->descriptor) : 0;
+  if (count_ == 0) {
     if (!claim()) return status::withdrawn;
+    count_ = call(machine, socket_->descriptor);
     // The other branches have lost, so this may wait no more.
-    count = call(socket_->machine, socket_->descriptor);
-    if (count < 0) return finish(-count);
+    if (is_in_select()) return finish(std::max(-count_, 0));
   }
-  if (count == -EAGAIN) {
-    if (cancelled) return status::withdrawn;
-    return start({way() == direction::in ? request_kind::readable : request_kind::writable,
-                  socket_->descriptor});
-  }
-  if (count < 0) return finish(-count);
-  count_ = count;
-  return status::done;
+  if (count_ != -EAGAIN) return finish(std::max(-count_, 0));
+  return cancelled ? status::withdrawn : wait_until_ready(polled.value_or(0));
 }
 
-int readiness_operation::call(host& /*machine*/, int /*descriptor*/) noexcept {
-  return is_ready() ? 0 : -EAGAIN;
+operation::status retrying::wait_until_ready(int last_events) noexcept {
+  if (way() == direction::in) return start({request_kind::readable, socket_->descriptor});
+  if (last_events != POLLRDHUP) return start({request_kind::writable, socket_->descriptor});
+  // io_uring ends every poll on a socket whose peer has half-closed, whatever was asked for.
+  watcher_ = socket_->machine.watch_output(socket_->descriptor);
+  return watcher_ < 0 ? finish(-watcher_) : start({request_kind::readable, watcher_});
+}
+
+int readiness_operation::call(host& machine, int descriptor) noexcept {
+  return probe(machine, descriptor);
 }
 
 int plain_read_operation::call(host& machine, int descriptor) noexcept {
@@ -47,6 +50,11 @@ int plain_read_operation::call(host& machine, int descriptor) noexcept {
 
 int plain_write_operation::call(host& machine, int descriptor) noexcept {
   return machine.write(descriptor, data_);
+}
+
+int message_transfer::probe(host& machine, int descriptor) const noexcept {
+  // `poll` does not verify a datagram's checksum.
+  return way() == direction::in ? machine.peek(descriptor) : retrying::probe(machine, descriptor);
 }
 
 int message_transfer::call(host& machine, int descriptor) noexcept {

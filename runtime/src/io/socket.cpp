@@ -3,6 +3,8 @@
 
 #include "io/socket_state.hpp"
 
+#include <netinet/in.h>
+
 #include <cstring>
 
 namespace ringlet::io {
@@ -27,16 +29,29 @@ result<socket_address> address_from(socket_state& state, Call call) noexcept {
   return call_on(state, call, found).transform([&] { return found; });
 }
 
+/// Nothing reads that queue, and a socket is ready for ever while it holds anything.
+bool fills_error_queue(int level, int name) {
+  return (level == IPPROTO_IP && name == IP_RECVERR) ||
+         (level == IPPROTO_IPV6 && name == IPV6_RECVERR) ||
+         (level == SOL_SOCKET && name == SO_TIMESTAMPING);
+}
+
 }  // namespace
 
 result<socket> socket::open(int family, int type) {
   host& machine = host::current();
   const int number = machine.open(family, type);
   if (number < 0) return detail::to_error_code(-number);
-  return socket(*new socket_state(machine, number));
+  auto* state = new socket_state(machine, number);
+  state->is_tcp = type == SOCK_STREAM && (family == AF_INET || family == AF_INET6);
+  return socket(*state);
 }
 
-socket socket::adopt(int descriptor) { return socket(*new socket_state(host::real(), descriptor)); }
+socket socket::adopt(int descriptor) {
+  auto* state = new socket_state(host::real(), descriptor);
+  state->adopted = true;
+  return socket(*state);
+}
 
 void socket::close() noexcept {
   state().lock.lock();
@@ -76,6 +91,7 @@ result<> socket::write_option(int level, int name, bytes value) noexcept {
     std::memcpy(&wanted, value.data(), sizeof wanted);
     if (wanted.l_onoff && wanted.l_linger != 0) return errc::blocking_close;
   }
+  if (fills_error_queue(level, name)) return std::errc::operation_not_supported;
   return call_on(state(), &host::set_option, level, name, value);
 }
 

@@ -94,11 +94,9 @@ operation::status read_operation::give_up(status outcome) noexcept {
   return outcome;
 }
 
-operation::status request_operation::start(request what) noexcept {
-  what.serial = socket_->serial;
-  started_on_ = &this_thread.self->home();
+operation::status request_operation::start(const request& what) noexcept {
   started_ = what.kind;
-  started_on_->ring().start(what, *this);
+  started_on_ = &socket_->start(what, *this);
   return status::waiting;
 }
 
@@ -197,6 +195,7 @@ operation::status accepting::attempt(bool cancelled) noexcept {
   }
   accepted_ = new socket_state(socket_->machine, number);
   accepted_->needs_host = true;
+  accepted_->is_tcp = socket_->is_tcp;
   this_thread.self->spinning().met_stranger();
   return status::done;
 }

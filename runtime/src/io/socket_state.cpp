@@ -58,12 +58,17 @@ void socket_state::start_receiving() noexcept {
   if (receiving_on_) return;
   receiving_ =
       std::exchange(saw_bulk_, false) ? request_kind::receive_large : request_kind::receive_small;
-  receiving_on_ = &this_thread.self->home();
-  receiving_on_->ring().start({.kind = receiving_,
-                               .descriptor = descriptor,
-                               .likely_ready = likely_ready,
-                               .serial = serial},
-                              *this);
+  receiving_on_ =
+      &start({.kind = receiving_, .descriptor = descriptor, .likely_ready = likely_ready}, *this);
+}
+
+reactor& socket_state::start(request what, io_target& target) const noexcept {
+  what.is_tcp = is_tcp;
+  what.has_duplicates = adopted;
+  what.serial = serial;
+  reactor& home = this_thread.self->home();
+  home.ring().start(what, target);
+  return home;
 }
 
 void socket_state::complete(completion& news) noexcept {

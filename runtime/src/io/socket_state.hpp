@@ -37,6 +37,9 @@ class socket_state final : io_target, public allocated_like_frames, immovable {
     return way == direction::in ? readers_ : writers_;
   }
 
+  /// Starts a request about this socket through the calling worker's ring, which it returns.
+  reactor& start(request what, io_target& target) const noexcept;
+
   /// Has the kernel fill the inbox, through the calling worker's ring, unless it does already.
   void start_receiving() noexcept;
 
@@ -50,6 +53,8 @@ class socket_state final : io_target, public allocated_like_frames, immovable {
   bool closed = false;
   bool has_handle = true;
   bool listening = false;
+  bool is_tcp = false;
+  bool adopted = false;
   bool needs_host = false;   ///< It was accepted, and has not been given to a worker yet.
   bool likely_ready = true;  ///< The kernel may hold bytes, or connections, for it.
   host& machine;

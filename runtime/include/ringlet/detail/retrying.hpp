@@ -20,7 +20,7 @@ class retrying : public request_operation {
 
   result<std::size_t> await_resume() const noexcept {
     if (failed()) return error();
-    return count_;
+    return static_cast<std::size_t>(count_);
   }
 
  protected:
@@ -30,12 +30,15 @@ class retrying : public request_operation {
   /// Returns a count, or a negated `errno`.
   virtual int call(host& machine, int descriptor) noexcept = 0;
 
-  bool is_ready() const noexcept;
+  /// Whether `call` would get anywhere: `EAGAIN`, zero, or an error that this has taken from it.
+  virtual int probe(host& machine, int descriptor) const noexcept;
 
  private:
   status attempt(bool cancelled) noexcept final;
+  status wait_until_ready(int last_events) noexcept;
 
-  std::size_t count_ = 0;
+  int count_ = 0;
+  int watcher_ = -1;  ///< A descriptor that is polled in the socket's place.
 };
 
 class [[nodiscard]] readiness_operation : public retrying {
@@ -77,6 +80,7 @@ class message_transfer : public retrying {
   virtual std::span<mmsghdr> headers() noexcept = 0;
 
  private:
+  int probe(host& machine, int descriptor) const noexcept final;
   int call(host& machine, int descriptor) noexcept final;
 };
 

@@ -124,7 +124,7 @@ class request_operation : public socket_operation, io_target {
   using socket_operation::socket_operation;
   ~request_operation() = default;
 
-  status start(request what) noexcept;
+  status start(const request& what) noexcept;
 
   /// The result of the last request, once. Empty if there was none, or it must be repeated.
   std::optional<int> take_result() noexcept;

@@ -27,6 +27,7 @@ class descriptor {
   // For these the descriptor must be non-blocking.
 
   /// Yields a `result<std::size_t>`, which is zero at the end. Cancelling it consumes nothing.
+  /// In a `select`, it fails with `EAGAIN` if another process takes the bytes first.
   detail::plain_read_operation read_some(mutable_bytes into) noexcept {
     return {held_.state(), into};
   }
