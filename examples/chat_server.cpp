@@ -21,6 +21,7 @@ namespace {
 namespace net = ringlet::net;
 
 constexpr std::size_t longest_line = 4096;
+constexpr std::size_t lines_per_millisecond = 64;
 
 // The room keeps this many lines for the clients that are behind, and never waits for one. Each
 // line exists once, however many clients there are.
@@ -66,7 +67,7 @@ std::string printable(std::string_view text) {
 ringlet::task<> publish(net::tcp_stream& client, const chat_room& room,
                         ringlet::sender<std::string> notices) {
   net::buffered_reader in(client);
-  for (;;) {
+  for (std::size_t count = 1;; ++count) {
     const net::read_result read = co_await in.read_line(longest_line);
     if (read.error() == net::net_errc::message_too_long) {
       static_cast<void>(notices.try_send("* dropped a line of more than " +
@@ -74,11 +75,12 @@ ringlet::task<> publish(net::tcp_stream& client, const chat_room& room,
       if (!co_await in.skip_until("\n")) break;
     } else if (const auto line = read.value_or(std::nullopt)) {
       room.send(std::make_shared<const std::string>(printable(*line))).value();
-      // One chunk can hold thousands of lines. This lets the listeners keep up.
-      co_await ringlet::yield();
     } else {
       break;
     }
+    // Or a flood would leave behind even the clients that do read.
+    if (count % lines_per_millisecond == 0)
+      co_await ringlet::sleep_for(std::chrono::milliseconds(1));
   }
   notices.close();
 }

@@ -17,8 +17,12 @@ std::string shown(const net::read_result& read) {
 }
 
 /// Takes `room` bytes, and then waits until it is cancelled, as a socket whose peer does not read.
-struct narrow_stream : net::tcp_stream {
-  using tcp_stream::tcp_stream;
+struct narrow_stream {
+  task<result<io::chunk>> receive() { co_return io::chunk(); }
+  task<result<std::size_t>> read_some(io::mutable_bytes) { co_return 0; }
+  task<result<std::size_t>> read_exact(io::mutable_bytes) { co_return errc::unexpected_end; }
+  task<result<>> shutdown_send() { co_return {}; }
+  void close() { room = 0; }
 
   task<io::send_result> send_vectored(io::bytes first, io::bytes second) {
     std::string all;
@@ -40,10 +44,6 @@ struct narrow_stream : net::tcp_stream {
   std::error_code when_full;
   int sends = 0;
 };
-
-narrow_stream make_narrow_stream() {
-  return narrow_stream(io::socket::open(AF_INET, SOCK_STREAM).value());
-}
 
 /// The work starts out cancelled, and so gets as far as it can without waiting.
 template <class Work>
@@ -122,8 +122,8 @@ TEST_CASE("a reader yields each kind of message, and gets past a long one") {
     (co_await near.shutdown_send()).value();
 
     net::buffered_reader in(far);
-    std::vector<std::string> got;
-    for (int line = 0; line < 4; ++line) got.push_back(shown(co_await in.read_line(4)));
+    std::vector<std::string> got(4);
+    for (std::string& line : got) line = shown(co_await in.read_line(4));
     (co_await in.skip_until("\n")).value();
     got.push_back(shown(co_await in.read_until("=>")));
     got.push_back(shown(co_await in.read_exact(4)));
@@ -160,7 +160,7 @@ TEST_CASE("a cancelled read consumes nothing, and a reset does not end a line") 
 
 TEST_CASE("a writer gathers messages, and refuses those that would be misread") {
   test::run([]() -> task<> {
-    narrow_stream sink = make_narrow_stream();
+    narrow_stream sink;
     net::buffered_writer out(sink);
     (co_await out.write_line("one")).value();
     (co_await out.write_line("two", net::line_end::crlf)).value();
@@ -180,7 +180,7 @@ TEST_CASE("a writer gathers messages, and refuses those that would be misread") 
 TEST_CASE("nothing follows half a message after the stream has failed") {
   test::run([]() -> task<> {
     for (const std::size_t capacity : {4, 100}) {
-      narrow_stream sink = make_narrow_stream();
+      narrow_stream sink;
       sink.room = 3;
       sink.when_full = std::make_error_code(std::errc::broken_pipe);
       net::buffered_writer out(sink, capacity);
@@ -199,7 +199,7 @@ TEST_CASE("writes and flushes that are cancelled at any byte lose and repeat not
   test::run([]() -> task<> {
     for (unsigned seed = 1; seed <= 20; ++seed) {
       std::minstd_rand random(seed);
-      narrow_stream sink = make_narrow_stream();
+      narrow_stream sink;
       net::buffered_writer out(sink, 16);
       std::string taken;
       int refused = 0;

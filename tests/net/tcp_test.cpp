@@ -215,3 +215,16 @@ TEST_CASE("chunks and sockets may outlive their runtime") {
   CHECK(test::run(test::read(far, 6)) == "second");
   CHECK(kept.text() == "first");
 }
+
+TEST_CASE("after a send has met a reset, only the missing peer tells it from a clean end") {
+  test::run([]() -> task<> {
+    auto [near, far] = co_await test::connect_pair();
+    far.set_reset_on_close(true).value();
+    far.close();
+    co_await test::until([&stream = near] { return !stream.peer_endpoint(); });
+    const result<> sent = co_await near.send("x");
+    CHECK(sent.error() == std::errc::connection_reset);
+    const result<io::chunk> received = co_await near.receive();
+    CHECK(received.value().empty());
+  });
+}

@@ -162,6 +162,6 @@ TEST_CASE_METHOD(sandbox, "a pair is connected, and knows its peer") {
   CHECK(peer.process == getpid());
   CHECK(peer.user == geteuid());
   CHECK(peer.group == getegid());
-  CHECK(std::get<0>(rt.block_on(when_all(ask(std::move(near)), answer_line(std::move(far))))) ==
-        "re: hello");
+  const auto said = rt.block_on(when_all(ask(std::move(near)), answer_line(std::move(far))));
+  CHECK(std::get<0>(said) == "re: hello");
 }

@@ -88,7 +88,7 @@ class TcpProxy(ServerTest):
             reset(failing)
             self.assertRaises(ConnectionResetError, read_to_end, other)
 
-    def test_a_reset_that_a_send_meets_first_is_no_clean_end(self):
+    def test_a_reset_during_a_blocked_send_is_no_clean_end(self):
         for failing, other in self.both_ways():
             fill(other)
             reset(failing)
