@@ -158,7 +158,7 @@ TEST_CASE("one task reads while another sends, whatever the sizes") {
 TEST_CASE("a vectored send delivers any number of pieces, whole") {
   const std::string text = test::numbered(6 << 20);
   std::vector<io::bytes> pieces;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): every run is the same.
   for (std::size_t at = 0; at < text.size(); at += pieces.back().size())
     pieces.emplace_back(std::string_view(text).substr(at, random() % 3 ? random() % 4000 : 0));
   REQUIRE(pieces.size() > 2048);
@@ -214,4 +214,17 @@ TEST_CASE("chunks and sockets may outlive their runtime") {
   test::run(test::send(near, "second"));
   CHECK(test::run(test::read(far, 6)) == "second");
   CHECK(kept.text() == "first");
+}
+
+TEST_CASE("after a send has met a reset, only the missing peer tells it from a clean end") {
+  test::run([]() -> task<> {
+    auto [near, far] = co_await test::connect_pair();
+    far.set_reset_on_close(true).value();
+    far.close();
+    co_await test::until([&stream = near] { return !stream.peer_endpoint(); });
+    const result<> sent = co_await near.send("x");
+    CHECK(sent.error() == std::errc::connection_reset);
+    const result<io::chunk> received = co_await near.receive();
+    CHECK(received.value().empty());
+  });
 }
