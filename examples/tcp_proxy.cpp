@@ -4,7 +4,6 @@
 
 #include "server_flags.hpp"
 
-#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <exception>
@@ -34,12 +33,6 @@ class side {
       // This waits while the other peer is not reading, and so TCP slows this one down.
       (co_await other.stream_.send(chunk)).value();
     }
-    // Linux reports a reset only once. If a send got that report, receiving sees a plain end, but
-    // the connection has no peer any more.
-    if (!stream_.peer_endpoint() && !half_closed_)
-      throw std::system_error(std::make_error_code(std::errc::connection_reset));
-
-    other.half_closed_ = true;
     (co_await other.stream_.shutdown_send()).value();
   }
 
@@ -47,7 +40,6 @@ class side {
 
  private:
   net::tcp_stream stream_;
-  std::atomic<bool> half_closed_ = false;
 };
 
 ringlet::task<> proxy(net::tcp_stream accepted, const net::host_port& target) {

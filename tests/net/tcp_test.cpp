@@ -216,15 +216,20 @@ TEST_CASE("chunks and sockets may outlive their runtime") {
   CHECK(kept.text() == "first");
 }
 
-TEST_CASE("after a send has met a reset, only the missing peer tells it from a clean end") {
+TEST_CASE("a reset never looks like a clean end, whether a send or a receive meets it first") {
   test::run([]() -> task<> {
-    auto [near, far] = co_await test::connect_pair();
-    far.set_reset_on_close(true).value();
-    far.close();
-    co_await test::until([&stream = near] { return !stream.peer_endpoint(); });
-    const result<> sent = co_await near.send("x");
-    CHECK(sent.error() == std::errc::connection_reset);
-    const result<io::chunk> received = co_await near.receive();
-    CHECK(received.value().empty());
+    net::tcp_listener listener = test::listen();
+    for (int round = 0; round < 100; ++round) {
+      test::connection pair = co_await test::connect_pair(listener);
+      test::reset_on_close(pair.far);
+      pair.far.close();
+      const auto send_until_refused = [&]() -> task<> {
+        while (co_await pair.near.send("x")) {
+        }
+      };
+      if (round % 2) co_await send_until_refused();
+      auto [nothing, received] = co_await when_all(send_until_refused, pair.near.receive());
+      CHECK(received.error() == std::errc::connection_reset);
+    }
   });
 }

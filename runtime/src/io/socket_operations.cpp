@@ -25,6 +25,7 @@ operation::status socket_operation::advance(bool cancelled) noexcept {
     const bool had_turn = queue.front() == this;
     queue.remove(*this);
     if (had_turn && !queue.empty()) queue.front()->nudge();
+    if (way_ == direction::out) socket_->send_ended(error_);
   }
   socket_->unlock_and_settle();
   return now;
@@ -42,6 +43,7 @@ void socket_operation::nudge() noexcept {
 std::error_code socket_operation::error() const noexcept { return to_error_code(error_); }
 
 operation::status inbox_operation::wait_for_bytes() noexcept {
+  if (socket_->end) return sleep();  // Until it is settled.
   // The ring that receives for a connection is the one whose worker will run its task.
   if (std::exchange(socket_->needs_host, false)) {
     if (worker* chosen = this_thread.self->next_host()) {
@@ -61,7 +63,7 @@ operation::status receive_operation::attempt(bool cancelled) noexcept {
     return status::done;
   }
   if (cancelled) return status::withdrawn;
-  if (socket_->end) return finish(*socket_->end);
+  if (const std::optional<int> end = socket_->settled_end()) return finish(*end);
   return wait_for_bytes();
 }
 
@@ -85,8 +87,9 @@ operation::status read_operation::attempt(bool cancelled) noexcept {
     wake();  // Others get a turn before the next piece.
     return status::waiting;
   }
-  if (!socket_->end) return wait_for_bytes();
-  return give_up(finish(*socket_->end == 0 && exact_ ? ended_early : *socket_->end));
+  const std::optional<int> end = socket_->settled_end();
+  if (!end) return wait_for_bytes();
+  return give_up(finish(*end == 0 && exact_ ? ended_early : *end));
 }
 
 operation::status read_operation::give_up(status outcome) noexcept {

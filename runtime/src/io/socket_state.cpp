@@ -94,6 +94,23 @@ void socket_state::complete(completion& news) noexcept {
   unlock_and_settle();
 }
 
+void socket_state::send_ended(int error) noexcept {
+  // Not `EPIPE`: that comes when the peer had ended its stream in order.
+  if (is_tcp && (error == ECONNRESET || error == ETIMEDOUT || error == ECONNABORTED ||
+                 error == EHOSTUNREACH || error == ENETUNREACH))
+    broken_by_ = error;
+  if (end == 0 && !readers_.empty()) readers_.front()->nudge();
+}
+
+std::optional<int> socket_state::settled_end() const noexcept {
+  if (end != 0) return end;
+  // On a connection that is over, a send ends at once.
+  io::socket_address peer;
+  if (is_tcp && !writers_.empty() && machine.peer_address(descriptor, peer) == -ENOTCONN)
+    return std::nullopt;
+  return broken_by_;
+}
+
 std::size_t socket_state::read_directly(std::span<std::byte> into) noexcept {
   // The locks are held meanwhile.
   constexpr std::size_t most = std::size_t{4} * large_buffer_size;

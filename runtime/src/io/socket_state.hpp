@@ -43,6 +43,12 @@ class socket_state final : io_target, public allocated_like_frames, immovable {
   /// Has the kernel fill the inbox, through the calling worker's ring, unless it does already.
   void start_receiving() noexcept;
 
+  /// Linux tells only one caller of a reset. If that was a send, readers must still learn of it.
+  void send_ended(int error) noexcept;
+
+  /// `end`, once no send can change it any more.
+  std::optional<int> settled_end() const noexcept;
+
   /// If the pool ran out while bytes were waiting, reads them into a private buffer.
   void receive_if_starved() noexcept;
 
@@ -74,6 +80,7 @@ class socket_state final : io_target, public allocated_like_frames, immovable {
   intrusive_list<socket_operation> writers_;
   reactor* receiving_on_ = nullptr;
   std::uint32_t spin_mark_ = 0;
+  int broken_by_ = 0;  ///< The `errno` with which a send found the connection cut off.
   request_kind receiving_ = request_kind::receive_small;
   bool saw_bulk_ = false;  ///< Since the last receive started, one has filled a small buffer.
   bool starved_ = false;
