@@ -47,9 +47,11 @@ identity make(const std::string& subject, int extension, const std::string& valu
   check(X509_set_version(made, X509_VERSION_3) && X509_set_pubkey(made, key.get()));
   check(X509_gmtime_adj(X509_getm_notBefore(made), valid.from * day));
   check(X509_gmtime_adj(X509_getm_notAfter(made), valid.until * day));
-  check(X509_NAME_add_entry_by_txt(X509_get_subject_name(made), "O", MBSTRING_ASC,
+  const auto name = own(X509_NAME_new(), X509_NAME_free);
+  check(X509_NAME_add_entry_by_txt(name.get(), "O", MBSTRING_ASC,
                                    reinterpret_cast<const unsigned char*>(subject.c_str()), -1, -1,
                                    0));
+  check(X509_set_subject_name(made, name.get()));
   const auto extra =
       own(X509V3_EXT_conf_nid(nullptr, nullptr, extension, value.c_str()), X509_EXTENSION_free);
   check(X509_add_ext(made, extra.get(), -1));

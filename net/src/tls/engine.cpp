@@ -133,14 +133,6 @@ io::chunk engine::take_output() {
   return std::exchange(output_, {});
 }
 
-std::error_code engine::cause_of_failure() const noexcept {
-  const unsigned long cause = ERR_peek_last_error();
-  const std::error_code error = take_error();
-  if (ERR_GET_LIB(cause) == ERR_LIB_SSL && ERR_GET_REASON(cause) == SSL_R_CERTIFICATE_VERIFY_FAILED)
-    return verification_error(SSL_get_verify_result(session_.get()));
-  return error;
-}
-
 // Also before writing: while a message such as a session ticket has arrived only in part, OpenSSL
 // is back in the handshake, and encrypts nothing.
 result<> engine::finish_handshake() {
@@ -155,7 +147,7 @@ result<> engine::finish_handshake() {
     case SSL_ERROR_ZERO_RETURN:
       return failure_ = errc::handshake_cut_off;
     default:
-      return failure_ = cause_of_failure();
+      return failure_ = take_error(session_.get());
   }
 }
 
@@ -178,7 +170,7 @@ result<std::size_t> engine::decrypt(std::span<std::byte> into) {
     const int why = SSL_get_error(session_.get(), 0);
     if (why == SSL_ERROR_WANT_READ) break;
     peer_has_closed_ = why == SSL_ERROR_ZERO_RETURN;
-    if (!peer_has_closed_) failure_ = cause_of_failure();
+    if (!peer_has_closed_) failure_ = take_error(session_.get());
   }
   if (output_.size() > output_before) {
     replied_ = true;
@@ -216,7 +208,7 @@ result<std::size_t> engine::seal(plaintext& rest) {
     records_under_key_ = 0;
     if (SSL_version(session) >= TLS1_3_VERSION &&
         !SSL_key_update(session, SSL_KEY_UPDATE_REQUESTED))
-      return failure_ = cause_of_failure();
+      return failure_ = take_error(session_.get());
   }
 
   const std::size_t size = std::min(rest.size(), largest_batch);
@@ -226,7 +218,7 @@ result<std::size_t> engine::seal(plaintext& rest) {
     const std::span<const std::byte> record = rest.take(spare);
     std::size_t count = 0;
     if (!SSL_write_ex(session, record.data(), record.size(), &count))
-      return failure_ = cause_of_failure();
+      return failure_ = take_error(session_.get());
     sealed += count;
   }
   return size;
@@ -237,7 +229,7 @@ result<> engine::seal_close_notify() {
   if (has_closed_) return {};
   if (const result<> ready = finish_handshake(); !ready) return ready;
   has_closed_ = true;
-  if (SSL_shutdown(session_.get()) < 0) return failure_ = cause_of_failure();
+  if (SSL_shutdown(session_.get()) < 0) return failure_ = take_error(session_.get());
   return {};
 }
 

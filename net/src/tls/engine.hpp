@@ -66,7 +66,6 @@ class engine {
   bool has_input() const noexcept { return !input_.empty() || SSL_has_pending(session_.get()); }
   void reserve_output(std::size_t size);
   std::error_code out_of_input() const noexcept { return input_end_ ? input_end_ : needs_input(); }
-  std::error_code cause_of_failure() const noexcept;
 
   std::shared_ptr<const settings> settings_;  ///< The session's callbacks point into it.
   owned<SSL> session_;

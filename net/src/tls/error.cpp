@@ -87,39 +87,7 @@ class verification_category final : public std::error_category {
   }
 };
 
-}  // namespace
-
-std::error_code make_error_code(errc error) noexcept {
-  static const own_category instance;
-  return {static_cast<int>(error), instance};
-}
-
-std::error_code detail::take_error() noexcept {
-  const unsigned long code = ERR_peek_last_error();
-  ERR_clear_error();
-  if (code == 0) return std::make_error_code(std::errc::protocol_error);
-  if (ERR_SYSTEM_ERROR(code)) return {ERR_GET_REASON(code), std::system_category()};
-
-  switch (ERR_GET_LIB(code) == ERR_LIB_SSL ? ERR_GET_REASON(code) : 0) {
-    case SSL_R_HTTP_REQUEST:
-    case SSL_R_HTTPS_PROXY_REQUEST:
-    case SSL_R_UNKNOWN_PROTOCOL:
-    case SSL_R_WRONG_VERSION_NUMBER:
-      return errc::not_tls;
-    case SSL_R_TLSV1_ALERT_PROTOCOL_VERSION:
-    case SSL_R_UNSUPPORTED_PROTOCOL:
-    case SSL_R_VERSION_TOO_LOW:
-      return errc::no_common_version;
-    case SSL_R_NO_APPLICATION_PROTOCOL:
-    case SSL_R_TLSV1_ALERT_NO_APPLICATION_PROTOCOL:
-      return errc::no_common_protocol;
-    default:
-      static const library_category instance;
-      return {static_cast<int>(code), instance};
-  }
-}
-
-std::error_code detail::verification_error(long code) noexcept {
+std::error_code verification_error(long code) noexcept {
   switch (code) {
     case X509_V_ERR_CERT_HAS_EXPIRED:
       return errc::certificate_expired;
@@ -136,6 +104,47 @@ std::error_code detail::verification_error(long code) noexcept {
       return errc::unknown_issuer;
     default:
       static const verification_category instance;
+      return {static_cast<int>(code), instance};
+  }
+}
+
+/// Empties the queue. Errors after libssl's first are vaguer, such as "record layer failure".
+unsigned long take_cause() noexcept {
+  unsigned long cause = 0;
+  while (const unsigned long next = ERR_get_error())
+    if (ERR_GET_LIB(cause) != ERR_LIB_SSL) cause = next;
+  return cause;
+}
+
+}  // namespace
+
+std::error_code make_error_code(errc error) noexcept {
+  static const own_category instance;
+  return {static_cast<int>(error), instance};
+}
+
+std::error_code detail::take_error(const SSL* session) noexcept {
+  const unsigned long code = take_cause();
+  if (code == 0) return std::make_error_code(std::errc::protocol_error);
+  if (ERR_SYSTEM_ERROR(code)) return {ERR_GET_REASON(code), std::system_category()};
+
+  switch (ERR_GET_LIB(code) == ERR_LIB_SSL ? ERR_GET_REASON(code) : 0) {
+    case SSL_R_CERTIFICATE_VERIFY_FAILED:
+      return verification_error(session ? SSL_get_verify_result(session) : X509_V_ERR_UNSPECIFIED);
+    case SSL_R_HTTP_REQUEST:
+    case SSL_R_HTTPS_PROXY_REQUEST:
+    case SSL_R_UNKNOWN_PROTOCOL:
+    case SSL_R_WRONG_VERSION_NUMBER:
+      return errc::not_tls;
+    case SSL_R_TLSV1_ALERT_PROTOCOL_VERSION:
+    case SSL_R_UNSUPPORTED_PROTOCOL:
+    case SSL_R_VERSION_TOO_LOW:
+      return errc::no_common_version;
+    case SSL_R_NO_APPLICATION_PROTOCOL:
+    case SSL_R_TLSV1_ALERT_NO_APPLICATION_PROTOCOL:
+      return errc::no_common_protocol;
+    default:
+      static const library_category instance;
       return {static_cast<int>(code), instance};
   }
 }

@@ -28,9 +28,6 @@ inline void forget_errors() noexcept {
 }
 
 /// Empties this thread's queue, and returns the cause of the call that has just failed.
-std::error_code take_error() noexcept;
-
-/// For one of the `X509_V_ERR` codes.
-std::error_code verification_error(long code) noexcept;
+std::error_code take_error(const SSL* session = nullptr) noexcept;
 
 }  // namespace ringlet::net::tls::detail
