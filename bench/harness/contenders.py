@@ -50,7 +50,7 @@ ECHO_FLOOR = replace(RINGLET, name="ringlet-echo")
 # These serve a site: see sites.py.
 RINGLET_HTTP_SERVERS = _both_modes("examples/http-server", _SERVER_ARGUMENTS)
 GO_HTTP = Contender("go", "bench/peers/go/http-go", "{port} {threads}")
-NGINX = Contender("nginx", "/usr/sbin/nginx", "-e stderr")
+NGINX = Contender("nginx", "nginx/usr/sbin/nginx", "-e stderr")
 NGINX_COPYING = replace(NGINX, name="nginx-no-sendfile")
 
 SLOW_ECHO_SERVERS = _both_modes("bench/ringlet/slow-echo", _SERVER_ARGUMENTS)

@@ -7,6 +7,12 @@ pages = files(
   '../../docs/toolkit.md',
   '../../docs/tutorial.md',
 )
+if has_tls
+  pages += files('../../docs/tls.md')
+endif
+if has_http
+  pages += files('../../docs/http.md')
+endif
 sample_tool = files('samples.py')
 samples = executable(
   'samples',

@@ -48,7 +48,7 @@ identity make(const std::string& subject, int extension, const std::string& valu
   check(X509_gmtime_adj(X509_getm_notBefore(made), valid.from * day));
   check(X509_gmtime_adj(X509_getm_notAfter(made), valid.until * day));
   const auto name = own(X509_NAME_new(), X509_NAME_free);
-  check(X509_NAME_add_entry_by_txt(name.get(), "O", MBSTRING_ASC,
+  check(X509_NAME_add_entry_by_txt(name.get(), "CN", MBSTRING_ASC,
                                    reinterpret_cast<const unsigned char*>(subject.c_str()), -1, -1,
                                    0));
   check(X509_set_subject_name(made, name.get()));
@@ -83,7 +83,7 @@ const identity& authority() {
 }
 
 identity issue(const std::string& names, validity valid, const identity& issuer) {
-  return make("test server", NID_subject_alt_name, names, valid, &issuer);
+  return make("localhost", NID_subject_alt_name, names, valid, &issuer);
 }
 
 std::string with_passphrase(const std::string& key) {

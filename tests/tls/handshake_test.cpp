@@ -201,3 +201,7 @@ TEST_CASE("a handshake with a peer that is plain, gone or silent fails, and clos
     CHECK(heard.empty());
   });
 }
+
+TEST_CASE("a common name does not stand in for an alternative name") {
+  CHECK(attempt(serving(issue("IP:127.0.0.1")), "localhost").client == tls::errc::wrong_host_name);
+}

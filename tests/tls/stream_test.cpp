@@ -379,3 +379,21 @@ TEST_CASE("a peer that asks for replies and reads none is cut off", "[once]") {
   };
   run_against_script(script, TLS1_2_VERSION);
 }
+
+TEST_CASE("a client that only sends, and closes, loses nothing to a slow server") {
+  const std::string text = test::numbered(300'000);
+  test::run([&]() -> task<> {
+    auto both = co_await test::shake_hands(server_context(), "localhost", client_context());
+    const auto send_and_leave = [&]() -> task<> {
+      tls_stream client = std::move(both.client).value();
+      (co_await client.send(text)).value();
+      (co_await client.shutdown_send()).value();
+    };
+    const auto read_late = [&]() -> task<std::string> {
+      co_await ringlet::sleep_for(20ms);
+      co_return co_await read_to_end(both.server.value());
+    };
+    auto [nothing, received] = co_await ringlet::when_all(send_and_leave, read_late);
+    CHECK((received == text));
+  });
+}

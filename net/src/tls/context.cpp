@@ -113,7 +113,7 @@ result<> add_identity(settings& server, std::string_view chain_pem, std::string_
   for (const owned<X509>& intermediate : std::span(*chain).subspan(1))
     if (!SSL_CTX_add1_chain_cert(context, intermediate.get())) return take_error();
 
-  SSL_CTX_set_num_tickets(context, 1);
+  SSL_CTX_set_num_tickets(context, 0);  // The engine sends one later.
   SSL_CTX_set_tlsext_servername_callback(context, choose_certificate);
   SSL_CTX_set_tlsext_servername_arg(context, &server);
   if (!server.alpn.empty()) SSL_CTX_set_alpn_select_cb(context, choose_protocol, &server);
@@ -132,7 +132,8 @@ result<> trust(SSL_CTX* client, std::string_view pem) {
 result<> require_verification(SSL_CTX* client, const client_options& options) {
   SSL_CTX_set_verify(client, SSL_VERIFY_PEER, nullptr);
   X509_VERIFY_PARAM* rules = SSL_CTX_get0_param(client);
-  X509_VERIFY_PARAM_set_hostflags(rules, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+  X509_VERIFY_PARAM_set_hostflags(
+      rules, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS | X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
   X509_VERIFY_PARAM_set_flags(rules,
                               X509_V_FLAG_PARTIAL_CHAIN);  // What is trusted need be no root.
 

@@ -211,6 +211,9 @@ result<std::size_t> engine::seal(plaintext& rest) {
       return failure_ = take_error(session_.get());
   }
 
+  // A client that only sends never reads a ticket, and closing over it would reset the connection.
+  if (!std::exchange(has_sent_, true) && SSL_is_server(session)) SSL_new_session_ticket(session);
+
   const std::size_t size = std::min(rest.size(), largest_batch);
   reserve_output(size + (((size / largest_record) + 1) * record_overhead));
   std::array<std::byte, largest_record> spare;

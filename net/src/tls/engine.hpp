@@ -78,6 +78,7 @@ class engine {
   std::error_code input_end_;  ///< Why the transport has no more.
   std::error_code failure_;    ///< After this, OpenSSL must not be called again.
   std::uint32_t records_under_key_ = 0;
+  bool has_sent_ = false;
   bool peer_has_closed_ = false;
   bool has_closed_ = false;
 };

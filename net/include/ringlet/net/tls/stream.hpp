@@ -69,8 +69,9 @@ class stream {
   task<result<>> shutdown_send() { return connection::shutdown_send(shared()); }
 
   /// Closes the transport, without close_notify: unless `shutdown_send` came first, the peer sees a
-  /// stream that was cut off. Any thread may call it. Operations that wait, and all later ones,
-  /// fail with `ringlet::errc::closed`.
+  /// stream that was cut off. To be sure that all has arrived, also read to the end first. Any
+  /// thread may call it. Operations that wait, and all later ones, fail with
+  /// `ringlet::errc::closed`.
   void close() noexcept { shared()->close(); }
 
   /// Has the next send change the keys, and ask the peer to change its own. TLS 1.2 ignores it.
