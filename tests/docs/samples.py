@@ -39,7 +39,8 @@ def program(samples: list[Sample]) -> str:
     includes = sorted({line for each in samples for line in INCLUDE.findall(each.code)})
     parts = [*includes, "#include <cstdlib>"]
     for number, each in enumerate(samples):
-        code = INCLUDE.sub("", each.code).replace("int main()", "void sample_main()")
+        before, main = INCLUDE.sub("", each.code).split("int main()")
+        code = f"{before}void sample_main(){main.replace('return 0;', 'return;')}"
         parts += [f"namespace sample_{number} {{", f'#line {each.line} "{each.page}"', code, "}"]
     mains = ", ".join(f"sample_{number}::sample_main" for number in range(len(samples)))
     parts += [f"void (*const mains[])() = {{{mains}}};",
