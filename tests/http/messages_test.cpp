@@ -83,8 +83,8 @@ TEST_CASE("bad routes, headers, codes and options are refused", "[once]") {
     CHECK_THROWS_AS(made.add_header(name, "1"), std::invalid_argument);
   for (const char c : {'\r', '\n', '\0', '\x7f'})
     CHECK_THROWS_AS(made.add_header("A", std::string("a") + c), std::invalid_argument);
-  CHECK_THROWS_AS(response(status{100}), std::invalid_argument);
-  CHECK_THROWS_AS(response(status{600}), std::invalid_argument);
+  for (const char* code : {"199", "600"})
+    CHECK_THROWS_AS(response(static_cast<status>(std::stoi(code))), std::invalid_argument);
 
   CHECK_THROWS_AS(http::server(nullptr), std::invalid_argument);
   CHECK_THROWS_AS(http::server(say_path, {.max_header_size = 0}), std::invalid_argument);
@@ -161,6 +161,39 @@ TEST_CASE("a cancelled read of the body loses nothing") {
   block_until([&] { return gave_up.load(); });
   client.send("cd");
   CHECK(client.read_through("/end") == reply("abcd/end"));
+}
+
+TEST_CASE("a read that is cancelled before it asks for the body leaves the reply possible") {
+  http_server server([](http::request& asked) -> task<response> {
+    const auto body = co_await timeout(clock::time_point(), asked.read_body());
+    co_return response(body.error() == std::errc::timed_out ? "too late" : "read");
+  });
+  CHECK(server.ask(post("/", "Expect: 100-continue\r\nContent-Length: 2\r\n", "")) ==
+        reply("too late", closing));
+}
+
+TEST_CASE("a part of a file is a chunk, and a file that is too short is reported") {
+  const captured_log log;
+  const auto from = [](std::uint64_t offset) {
+    return streaming([offset](http::body_writer& body) -> task<> {
+      const file program = (co_await file::open("/proc/self/exe")).value();
+      (co_await body.write_file(program, offset, 3)).value();
+    });
+  };
+  http::router routes;
+  http_server server(routes.get("/magic", from(1)).get("/beyond", from(std::uint64_t{1} << 36)));
+  CHECK(server.ask(get("/magic")) == stream_head(chunked) + "3\r\nELF\r\n0\r\n\r\n");
+  CHECK(server.ask(get("/beyond")) == stream_head(chunked) + "3\r\n");
+  CHECK(log.lines().size() == 1);
+}
+
+TEST_CASE("static files need a directory, and are only read") {
+  runtime rt(options());
+  CHECK_THROWS_AS(http::static_files(rt.block_on(file::open("/proc/self/exe")).value()),
+                  std::invalid_argument);
+  http_server server(http::static_files(rt.block_on(file::open(".")).value()));
+  CHECK(server.ask(post("/absent", "", "")).starts_with("HTTP/1.1 405"));
+  CHECK(server.ask(get("/absent")).starts_with("HTTP/1.1 404"));
 }
 
 TEST_CASE("a streamed body is framed in the way that the client knows") {

@@ -101,7 +101,7 @@ class connection {
       if (!in_.reader().next_head(head) && !co_await wait_for_head(head)) co_return refuse(head);
       first_deadline_.reset();
       in_.begin_body(head);
-      // Reading the body will send, which it cannot do while the outlet is lent.
+      // Reading the body will send `100 Continue`, which must not overtake a reply.
       if (in_.owes_continue() && !co_await out_.flush()) co_return next_step::cut;
 
       request asked(head, in_);
@@ -158,7 +158,7 @@ class connection {
     const bool streams = reply.stream_ && sends_body(head, reply);
     if (streams) {
       // The producer may want the body, and after the head it is too late to ask for it.
-      if (reply.code_ < status{300}) in_.queue_continue();
+      if (static_cast<unsigned>(reply.code_) < 300) in_.queue_continue();
     } else {
       in_.skip_received_body();
     }
@@ -182,7 +182,8 @@ class connection {
       if (in_.reader().refused() || out_.failure()) co_return false;
       writer.finish();
     } catch (...) {
-      if (!in_.reader().refused() && !out_.failure()) report_exception("the body's producer", head);
+      if (!in_.reader().refused() && !out_.has_lost_client())
+        report_exception("the body's producer", head);
       co_return false;
     }
     end_means_whole_ = false;

@@ -98,6 +98,8 @@ handler static_files(file root) {
   if (root.status().value().kind != file_kind::directory)
     throw std::invalid_argument("the root of static files must be a directory");
   return [root = std::move(root)](request& asked) -> task<response> {
+    if (asked.method() != "GET" && asked.method() != "HEAD")
+      co_return response(status::method_not_allowed).add_header("Allow", "GET, HEAD");
     std::optional<std::string> path = to_relative_path(asked.rest_of_path());
     if (!path) co_return no_such_file();
     const media_type type = type_of(*path);

@@ -36,7 +36,7 @@ class head_builder final : public beast::http::basic_parser<true> {
     const std::size_t size = put(boost::asio::const_buffer(text_.data(), text_.size()), error);
     if (error) {
       if (error == beast::http::error::need_more) return {};
-      return {.refused = explain(error)};
+      return {0, explain(error)};
     }
     if (!is_header_done()) return {};
 

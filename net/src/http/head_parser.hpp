@@ -13,7 +13,7 @@ namespace ringlet::net::http::detail {
 /// With neither a size nor a refusal, more bytes are needed.
 struct parsed_head {
   std::size_t size = 0;
-  std::optional<refusal> refused{};
+  std::optional<refusal> refused;
 };
 
 /// Parses the head at the start of `text` into a fresh `head`, as strictly as RFC 9112 allows.

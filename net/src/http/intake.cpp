@@ -9,6 +9,8 @@ namespace {
 /// A timeout that every byte renewed would let a trickle hold a connection for ever.
 constexpr std::size_t bytes_that_renew_patience = std::size_t{64} << 10;
 
+constexpr std::string_view go_ahead = "HTTP/1.1 100 Continue\r\n\r\n";
+
 }  // namespace
 
 bool intake::accept(result<io::chunk> received) {
@@ -25,7 +27,7 @@ void intake::release() noexcept {
   reader_.release();
   latest_ = {};
   with_head_ = {};
-  if (!collected_.empty()) std::string().swap(collected_);
+  if (collected_.capacity() > std::string().capacity()) std::string().swap(collected_);
 }
 
 task<bool> intake::rest_of_head(request_head& head, clock::time_point deadline) {
@@ -42,7 +44,7 @@ task<bool> intake::rest_of_head(request_head& head, clock::time_point deadline) 
 }
 
 void intake::queue_continue() {
-  if (std::exchange(owes_continue_, false)) out_.pending().append("HTTP/1.1 100 Continue\r\n\r\n");
+  if (std::exchange(owes_continue_, false)) out_.pending().append(go_ahead);
 }
 
 task<> intake::receive_body() {
@@ -61,8 +63,10 @@ task<> intake::receive_body() {
 
 task<result<std::string_view>> intake::next_piece() {
   if (owes_continue_) {
-    queue_continue();
-    if (const result<> sent = co_await out_.flush(); !sent) {
+    // Not through the outlet, which a cancellation would break.
+    const io::send_result sent = co_await timeout(options_.send_timeout, link_.send(go_ahead));
+    owes_continue_ = false;
+    if (!sent) {
       stream_error_ = sent.error();
       reader_.refuse({status::bad_request, "the body could not be asked for"});
     }

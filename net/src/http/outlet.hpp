@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ringlet/error.hpp>
 #include <ringlet/event.hpp>
 #include <ringlet/net/http/transport.hpp>
 #include <ringlet/task_group.hpp>
@@ -44,6 +45,11 @@ class outlet {
 
   /// Once a send has failed, every later one does.
   std::error_code failure() const noexcept { return failure_; }
+
+  /// Whether that failure is no news to the operator, unlike a file that is short or unreadable.
+  bool has_lost_client() const noexcept {
+    return failure_ && failure_ != errc::unexpected_end && failure_ != std::errc::io_error;
+  }
 
   void lend(task_group& couriers);
 

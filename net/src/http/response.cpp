@@ -11,7 +11,7 @@ using detail::equal_in_any_case;
 using detail::line_end;
 
 status response::checked(status code) {
-  if (code < status::ok || code > status{599})
+  if (code < status::ok || static_cast<unsigned>(code) > 599)
     throw std::invalid_argument("a response's status must be from 200 to 599");
   return code;
 }

@@ -10,8 +10,8 @@ namespace ringlet::net::http {
 /// read. Cancelling it waits for the read.
 task<response> file_response(file source, media_type type);
 
-/// A handler that serves the file that `request::rest_of_path` names in the directory `root`, and
-/// nothing outside it. A path that ends in `/` means its `index.html`. Throws
+/// A handler for `GET` and `HEAD` that serves the file that `request::rest_of_path` names in the
+/// directory `root`, and nothing outside it. A path that ends in `/` means its `index.html`. Throws
 /// `std::invalid_argument` if `root` is not a directory.
 handler static_files(file root);
 
