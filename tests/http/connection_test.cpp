@@ -161,15 +161,13 @@ TEST_CASE("a slow client runs out of time") {
 TEST_CASE("a client that does not read is cut off, and its producer stops") {
   std::atomic<int> live = 0;
   std::atomic<bool> began = false;
-  const auto flood = [&](http::body_writer& body) -> task<> {
-    const tracked here(live);
-    began = true;
-    const std::string block(1 << 20, 'a');
-    while (co_await body.write(block)) {
-    }
-  };
   http_server server(
       [&](http::request&) -> task<response> {
+        auto flood = [alive = tracked(live)](http::body_writer& body) -> task<> {
+          const std::string block(1 << 20, 'a');
+          for (;;) (co_await body.write(block)).value();
+        };
+        began = true;
         co_return response::streamed(http::status::ok, http::binary, flood);
       },
       {.send_timeout = 20ms});
