@@ -24,10 +24,11 @@ struct cached_date {
     const auto day = chrono::floor<chrono::days>(wall);
     const chrono::year_month_day date(day);
     const chrono::hh_mm_ss time(second - day);
-    fmt::format_to_n(line.data(), line.size(), "Date: {}, {:02} {} {:04} {:02}:{:02}:{:02} GMT\r\n",
-                     days[chrono::weekday(day).c_encoding()], unsigned{date.day()},
-                     months[unsigned{date.month()} - 1], int{date.year()}, time.hours().count(),
-                     time.minutes().count(), time.seconds().count());
+    fmt::format("Date: {}, {:02} {} {:04} {:02}:{:02}:{:02} GMT\r\n",
+                days[chrono::weekday(day).c_encoding()], unsigned{date.day()},
+                months[unsigned{date.month()} - 1], int{date.year()}, time.hours().count(),
+                time.minutes().count(), time.seconds().count())
+        .copy(line.data(), line.size());
     stale_from = now + (second + chrono::seconds(1) - wall);
   }
 };
