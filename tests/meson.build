@@ -26,6 +26,9 @@ endif
 variants = ['work-stealing', 'oldest-kernel-cramped', 'leader-before', 'leader-after',
             'leaders-cramped', 'epoll', 'epoll-leaders-cramped']
 
+# The other three already cover both modes and both drivers.
+finer_variants = ['oldest-kernel-cramped', 'leader-before', 'leader-after', 'epoll']
+
 foreach suite, sources : suites
   program = executable(
     suite + '-tests',
@@ -37,7 +40,8 @@ foreach suite, sources : suites
   )
   test(suite, program, args: '[once]', suite: suite, timeout: 300)
   foreach variant : variants
-    test(suite + ' on ' + variant, program, args: '~[once]', suite: suite, timeout: 300,
+    test(suite + ' on ' + variant, program, args: '~[once]', timeout: 300,
+         suite: [suite] + (variant in finer_variants ? ['finer-variants'] : []),
          env: {'RINGLET_TEST_VARIANT': variant})
   endforeach
 endforeach

@@ -18,7 +18,7 @@ ringlet::task<> err(std::string_view mistake, std::unique_ptr<ringlet::runtime>&
     auto event = std::make_unique<ringlet::event>();
     co_await ringlet::when_all(event->wait(), [&]() -> ringlet::task<> {
       co_await ringlet::sleep_for(std::chrono::milliseconds(1));
-      event.reset();
+      event = nullptr;
     });
   }
   if (mistake == "task-twice") {

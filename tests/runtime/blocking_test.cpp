@@ -31,7 +31,8 @@ TEST_CASE("a blocking call runs off the workers, and returns its value or its ex
   runtime rt(test::options());
   CHECK_FALSE(rt.block_on(blocking(worker_index)).has_value());
   auto move_only = [box = std::make_unique<int>(7)]() mutable { return std::move(box); };
-  CHECK(*rt.block_on(blocking(std::move(move_only))) == 7);
+  const std::unique_ptr<int> returned = rt.block_on(blocking(std::move(move_only)));
+  CHECK(*returned == 7);
   CHECK_THROWS_WITH(rt.block_on(blocking([] { throw std::runtime_error("planted"); })), "planted");
 }
 

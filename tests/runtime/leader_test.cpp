@@ -54,7 +54,7 @@ class watched_driver final : public driver {
  private:
   void enter() {
     seen_.overlaps += ++inside_ > 1;
-    const std::lock_guard guard(seen_.mutex);
+    const std::scoped_lock guard(seen_.mutex);
     seen_.leaders.insert(gettid());
   }
 

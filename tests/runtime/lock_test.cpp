@@ -123,7 +123,7 @@ TEST_CASE("a semaphore never gives out more than it has") {
     const int wanted = 1 + (number % 5);
     for (int i = 0; i < 200; ++i) {
       const permit held = co_await units.acquire(wanted);
-      if ((in_use += wanted) > 5) exceeded = true;
+      if (in_use.fetch_add(wanted) + wanted > 5) exceeded = true;
       co_await yield();
       in_use -= wanted;
     }

@@ -25,7 +25,8 @@ TEST_CASE("when_all over a range yields the values in order") {
   for (int i = 0; i < count; ++i) tasks.push_back(echo_after(i, i % 3 == 1));
   std::vector<int> expected(count);
   std::iota(expected.begin(), expected.end(), 0);
-  CHECK(test::run(when_all(std::move(tasks))) == expected);
+  const std::vector<int> values = test::run(when_all(std::move(tasks)));
+  CHECK(values == expected);
 }
 
 TEST_CASE("when_all takes any range of any work") {

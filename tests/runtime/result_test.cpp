@@ -18,7 +18,7 @@ TEST_CASE("a result holds a value or an error", "[once]") {
   CHECK_THROWS_AS(bad.value(), std::system_error);
 
   CHECK(result<>().has_value());
-  CHECK(result<>(errc::closed).error().message() == "The socket was closed by this program");
+  CHECK(result<>(errc::closed).error().message() == "It was closed by this program");
 }
 
 TEST_CASE("a failed result<bool> stays failed when it is copied", "[once]") {

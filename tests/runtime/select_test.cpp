@@ -89,15 +89,15 @@ TEST_CASE("an interval keeps its phase, counts the ticks that it skips, and lose
 
     const clock::time_point origin = clock::now();
     interval quick(origin + 300us, 300us);
-    std::uint64_t counted = 0;
+    clock::rep counted = 0;
     while (counted < 50) {
       const auto chosen = co_await select(quick.next(), sleep_for(100us));
-      if (chosen.index() == 0) counted += std::get<0>(chosen);
+      if (chosen.index() == 0) counted += static_cast<clock::rep>(std::get<0>(chosen));
     }
     const clock::time_point before = clock::now();
-    counted += co_await quick.next();
-    CHECK(counted >= static_cast<std::uint64_t>((before - origin) / 300us));
-    CHECK(counted <= static_cast<std::uint64_t>((clock::now() - origin) / 300us));
+    counted += static_cast<clock::rep>(co_await quick.next());
+    CHECK(counted >= (before - origin) / 300us);
+    CHECK(counted <= (clock::now() - origin) / 300us);
   });
   CHECK_THROWS_AS(interval(0s), std::invalid_argument);
 }

@@ -3,6 +3,7 @@
 
 #include <sys/resource.h>
 
+// NOLINTNEXTLINE(bugprone-exception-escape): terminating says what was thrown.
 int main(int argc, char** argv) {
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);

@@ -49,14 +49,14 @@ std::uint64_t total(const ringlet::runtime& runtime,
 
 captured_log::captured_log()
     : earlier_(ringlet::set_log_sink([this](std::string_view line) {
-        const std::lock_guard guard(mutex_);
+        const std::scoped_lock guard(mutex_);
         lines_.emplace_back(line);
       })) {}
 
 captured_log::~captured_log() { ringlet::set_log_sink(std::move(earlier_)); }
 
 std::vector<std::string> captured_log::lines() const {
-  const std::lock_guard guard(mutex_);
+  const std::scoped_lock guard(mutex_);
   return lines_;
 }
 

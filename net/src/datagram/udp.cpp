@@ -35,9 +35,7 @@ class many_outgoing {
 };
 
 struct segmented_outgoing : detail::one_outgoing {
-  std::size_t outcome(std::size_t /*count*/) const noexcept {
-    return message.data.size();
-  }  // NOLINT(bugprone-derived-method-shadowing-base-method)
+  std::size_t outcome(std::size_t /*count*/) const noexcept { return message.data.size(); }
 };
 
 task<io::send_result> refuse(std::errc error) { co_return std::make_error_code(error); }
@@ -47,8 +45,8 @@ task<io::send_result> refuse(std::errc error) { co_return std::make_error_code(e
 datagram_batch::datagram_batch(std::size_t slots, std::size_t slot_size) : slot_size_(slot_size) {
   if (slots < 1 || slots > most_messages || slot_size < 1 || slot_size > largest_size)
     throw std::invalid_argument("a datagram_batch has 1 to 1024 slots of 1 to 65536 bytes");
-  memory_ = std::make_unique_for_overwrite<std::byte[]>(
-      slots * slot_size);  // NOLINT(modernize-avoid-c-arrays)
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+  memory_ = std::make_unique_for_overwrite<std::byte[]>(slots * slot_size);
   envelopes_.resize(slots);
   headers_.resize(slots);
 }

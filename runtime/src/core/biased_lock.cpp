@@ -35,7 +35,7 @@ mark_store& marks() {
 
 void biased_lock::admit_this_thread() {
   mark_store& store = marks();
-  const std::lock_guard guard(store.mutex);
+  const std::scoped_lock guard(store.mutex);
   if (store.unused.empty()) store.unused.push_back(&store.all.emplace_back().mark);
   this_thread.mark = store.unused.back();
   store.unused.pop_back();
@@ -43,7 +43,7 @@ void biased_lock::admit_this_thread() {
 
 void biased_lock::dismiss_this_thread() noexcept {
   if (!this_thread.mark) return;
-  const std::lock_guard guard(marks().mutex);
+  const std::scoped_lock guard(marks().mutex);
   marks().unused.push_back(std::exchange(this_thread.mark, nullptr));
 }
 

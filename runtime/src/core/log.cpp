@@ -48,13 +48,13 @@ std::string describe(const std::exception_ptr& cause) {
 }  // namespace
 
 log_sink set_log_sink(log_sink sink) {
-  const std::lock_guard guard(state().mutex);
+  const std::scoped_lock guard(state().mutex);
   return std::exchange(state().sink, std::move(sink));
 }
 
 void report(std::string_view fault) noexcept {
   const std::string line = escape_controls(fault);
-  const std::lock_guard guard(state().mutex);
+  const std::scoped_lock guard(state().mutex);
   if (state().sink) {
     state().sink(line);
   } else {

@@ -29,9 +29,7 @@ struct request {
   std::size_t size = 0;
   bool likely_ready = true;  ///< For a receive or an accept: whether to try before waiting.
   bool is_tcp = false;
-  bool has_duplicates = false;  ///< Closing the descriptor may leave its file open.
-  std::uint64_t serial = 0;     ///< Tells a socket from earlier ones that had its descriptor.
-  std::uint64_t offset = 0;     ///< Into a file.
+  std::uint64_t offset = 0;  ///< Into a file.
 };
 
 /// Carries out requests. Any thread may call any function at any time, except that only one at a

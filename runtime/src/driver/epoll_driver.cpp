@@ -23,9 +23,6 @@ constexpr std::uint32_t unusual_events = EPOLLRDHUP | EPOLLPRI | EPOLLHUP | EPOL
 
 constexpr std::uint32_t input_events = EPOLLIN | EPOLLRDHUP | EPOLLPRI;
 
-/// By then the socket has probably moved to another worker, and should wake this one no more.
-constexpr unsigned most_unwanted_events = 8;
-
 bool is_poll(request_kind kind) {
   return kind == request_kind::readable || kind == request_kind::writable;
 }
@@ -46,16 +43,14 @@ struct lane {
   bool wants_fresh_edge = false;
 };
 
-/// What the driver knows of one descriptor number. The kernel forgets a descriptor that is closed
-/// and nobody tells the driver, which notices by the serial number of the next request.
+/// The requests on one descriptor number. It is registered only while it has one, since it may be
+/// closed, or move to another driver, as soon as it has none.
 struct watch : list_node<watch> {
   lane& lane_for(request_kind kind) noexcept { return is_output(kind) ? out : in; }
 
   spin_lock lock;  ///< Guards all but the list node, and is held during the calls.
   int descriptor = -1;
-  std::uint64_t serial = 0;
-  std::uint32_t registered = 0;  ///< Its events.
-  unsigned unwanted_events = 0;
+  std::uint32_t registered = 0;      ///< Its events.
   bool reads_until_refused = false;  ///< A Unix socket also stops where descriptors were passed.
   lane in, out;
 };
@@ -99,7 +94,6 @@ class epoll_driver final : public driver {
 
   // Under the watch's lock.
   void on_event(watch& socket, std::uint32_t events) noexcept;
-  void forget(watch& socket) noexcept;
   void advance(watch& socket, lane& way) noexcept;
   void receive(watch& socket, lane& way) noexcept;
   void complete(watch& socket, lane& way, completion news) noexcept;
@@ -127,9 +121,8 @@ watch& epoll_driver::watch_of(int descriptor) noexcept {
 void epoll_driver::start(const request& what, io_target& target) noexcept {
   watch& socket = watch_of(what.descriptor);
   const spin_guard held(socket.lock);
-  if (std::exchange(socket.serial, what.serial) != what.serial) {
+  if (!socket.registered) {
     socket.descriptor = what.descriptor;
-    socket.registered = 0;
     socket.reads_until_refused = !what.is_tcp;
   }
   lane& way = socket.lane_for(what.kind);
@@ -167,8 +160,8 @@ void epoll_driver::cancel_all() noexcept {
 
 void epoll_driver::complete(watch& socket, lane& way, completion news) noexcept {
   io_target* target = news.last ? std::exchange(way.target, nullptr) : way.target;
-  if (way.what.has_duplicates && socket.registered && !socket.in.target && !socket.out.target)
-    forget(socket);
+  if (!socket.in.target && !socket.out.target && std::exchange(socket.registered, 0))
+    set_.forget(socket.descriptor);
   {
     const spin_guard guard(lock_);
     finished_.push_back({target, std::move(news)});
@@ -254,18 +247,8 @@ void epoll_driver::on_event(watch& socket, std::uint32_t events) noexcept {
   socket.in.ready |= (events & (EPOLLIN | EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0;
   socket.out.ready |= (events & (EPOLLOUT | EPOLLHUP | EPOLLERR)) != 0;
   socket.reads_until_refused |= (events & unusual_events) != 0;
-  if (socket.in.target || socket.out.target) {
-    socket.unwanted_events = 0;
-    advance(socket, socket.in);
-    advance(socket, socket.out);
-  } else if (++socket.unwanted_events % most_unwanted_events == 0) {
-    forget(socket);
-  }
-}
-
-void epoll_driver::forget(watch& socket) noexcept {
-  set_.forget(socket.descriptor);
-  socket.registered = 0;
+  advance(socket, socket.in);
+  advance(socket, socket.out);
 }
 
 void epoll_driver::try_new_requests() noexcept {

@@ -27,15 +27,10 @@ epoll_set::epoll_set()
   checked(watch(alarm_.get(), EPOLLIN, &alarm_, false));
 }
 
-int epoll_set::watch(int descriptor, std::uint32_t events, void* owner,
-                     bool likely_known) noexcept {
+int epoll_set::watch(int descriptor, std::uint32_t events, void* owner, bool known) noexcept {
   epoll_event wanted{.events = events | EPOLLET, .data = {.ptr = owner}};
-  const auto control = [&](bool known) {
-    return or_errno(
-        epoll_ctl(epoll_.get(), known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, descriptor, &wanted));
-  };
-  const int outcome = control(likely_known);
-  return outcome == -EEXIST || outcome == -ENOENT ? control(!likely_known) : outcome;
+  return or_errno(
+      epoll_ctl(epoll_.get(), known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, descriptor, &wanted));
 }
 
 void epoll_set::forget(int descriptor) noexcept {

@@ -24,7 +24,7 @@ class epoll_set : immovable {
 
   /// Adds the descriptor, or changes its events. If it is ready, that counts as an edge. Returns
   /// zero or a negated `errno`.
-  int watch(int descriptor, std::uint32_t events, void* owner, bool likely_known) noexcept;
+  int watch(int descriptor, std::uint32_t events, void* owner, bool known) noexcept;
   void forget(int descriptor) noexcept;
   bool has_events() const noexcept;
 

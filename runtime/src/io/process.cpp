@@ -41,7 +41,7 @@ class process::child : detail::immovable {
   }
 
   std::optional<result<exit_status>> reap_if_ended() noexcept {
-    const std::lock_guard guard(mutex_);
+    const std::scoped_lock guard(mutex_);
     if (end_) return end_;
     int status = 0;
     const int outcome = or_errno(waitpid(id, &status, WNOHANG));
@@ -55,7 +55,7 @@ class process::child : detail::immovable {
   }
 
   result<> send_signal(int number) noexcept {
-    const std::lock_guard guard(mutex_);
+    const std::scoped_lock guard(mutex_);
     if (const int error = end_ ? 0 : or_errno(kill(id, number))) return from_negated(error);
     return {};
   }

@@ -47,11 +47,7 @@ result<socket> socket::open(int family, int type) {
   return socket(*state);
 }
 
-socket socket::adopt(int descriptor) {
-  auto* state = new socket_state(host::real(), descriptor);
-  state->adopted = true;
-  return socket(*state);
-}
+socket socket::adopt(int descriptor) { return socket(*new socket_state(host::real(), descriptor)); }
 
 void socket::close() noexcept {
   state().lock.lock();

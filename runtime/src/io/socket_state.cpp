@@ -9,22 +9,12 @@
 #include <utility>
 
 namespace ringlet::detail {
-namespace {
-
-std::atomic<std::uint64_t> sockets_made{0};
-
-}  // namespace
 
 std::error_code to_error_code(int error) noexcept {
   if (error == closed_here) return errc::closed;
   if (error == ended_early) return errc::unexpected_end;
   return {error, std::system_category()};
 }
-
-socket_state::socket_state(host& of_host, int number) noexcept
-    : machine(of_host),
-      serial(sockets_made.fetch_add(1, std::memory_order_relaxed) + 1),
-      descriptor(number) {}
 
 void socket_state::unlock_and_settle() noexcept {
   if (!closed || receiving_on_ || !readers_.empty() || !writers_.empty()) [[likely]] {
@@ -64,8 +54,6 @@ void socket_state::start_receiving() noexcept {
 
 reactor& socket_state::start(request what, io_target& target) const noexcept {
   what.is_tcp = is_tcp;
-  what.has_duplicates = adopted;
-  what.serial = serial;
   reactor& home = this_thread.self->home();
   home.ring().start(what, target);
   return home;

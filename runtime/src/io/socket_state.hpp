@@ -25,7 +25,7 @@ std::error_code to_error_code(int error) noexcept;
 /// deleted when, besides, its handle is gone.
 class socket_state final : io_target, public allocated_like_frames, immovable {
  public:
-  socket_state(host& of_host, int number) noexcept;
+  socket_state(host& of_host, int number) noexcept : machine(of_host), descriptor(number) {}
 
   /// Releases the lock after a change that may have left the socket unused.
   void unlock_and_settle() noexcept;
@@ -60,11 +60,9 @@ class socket_state final : io_target, public allocated_like_frames, immovable {
   bool has_handle = true;
   bool listening = false;
   bool is_tcp = false;
-  bool adopted = false;
   bool needs_host = false;   ///< It was accepted, and has not been given to a worker yet.
   bool likely_ready = true;  ///< The kernel may hold bytes, or connections, for it.
   host& machine;
-  const std::uint64_t serial;  ///< No other socket of the process has had it.
   const int descriptor;
   int unclaimed = -1;  ///< A connection that was accepted for a `select` that another branch won.
 

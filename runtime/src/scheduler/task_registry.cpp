@@ -3,7 +3,7 @@
 namespace ringlet::detail {
 
 void straggler_count::add(std::ptrdiff_t change) noexcept {
-  const std::lock_guard guard(mutex_);
+  const std::scoped_lock guard(mutex_);
   count_ += change;
   if (count_ == 0) none_left_.notify_all();
 }

@@ -34,14 +34,14 @@ void watchdog::run() noexcept {
 }
 
 void watchdog::stop() noexcept {
-  const std::lock_guard guard(mutex_);
+  const std::scoped_lock guard(mutex_);
   stopping_ = true;
   changed_.notify_one();
 }
 
 void watchdog::rouse() noexcept {
   {
-    const std::lock_guard guard(mutex_);
+    const std::scoped_lock guard(mutex_);
     dormant_ = false;
   }
   changed_.notify_one();

@@ -14,7 +14,7 @@ class blocked_thread {
   }
 
   void release() noexcept {
-    const std::lock_guard guard(mutex_);  // Keeps this object alive through the notification.
+    const std::scoped_lock guard(mutex_);  // Keeps this object alive through the notification.
     released_ = true;
     changed_.notify_one();
   }

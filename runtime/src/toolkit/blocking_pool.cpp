@@ -6,6 +6,7 @@
 
 #include <system_error>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 namespace ringlet::detail {
@@ -123,7 +124,7 @@ void blocking_pool::fail_to_start(int error) noexcept {
 
 void blocking_pool::serve() noexcept {
   pthread_setname_np(pthread_self(), "ringlet-block");
-  static_cast<void>(cores_.apply_to(pthread_self()));  // The cpuset may have shrunk since.
+  std::ignore = cores_.apply_to(pthread_self());  // The cpuset may have shrunk since.
   lock_.lock();
   for (;;) {
     if (queued_.empty()) {

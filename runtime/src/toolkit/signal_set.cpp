@@ -71,7 +71,7 @@ class signal_set::subscription {
 
   ~subscription() {
     if (!mailbox_) return;
-    const std::lock_guard guard(registration);
+    const std::scoped_lock guard(registration);
     const std::uint64_t wanted = mailbox_->wanted.exchange(0);
     for (int number = 1; number <= highest_signal; ++number)
       if ((wanted & bit_of(number)) && --dispositions[number].sets == 0)
@@ -83,7 +83,7 @@ class signal_set::subscription {
   }
 
   void add(int number) {
-    const std::lock_guard guard(registration);
+    const std::scoped_lock guard(registration);
     if (!mailbox_) claim_mailbox();
     if (number < 1 || number > highest_signal)
       fail(EINVAL, fmt::format("there is no signal {}", number));
