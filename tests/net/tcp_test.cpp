@@ -158,7 +158,7 @@ TEST_CASE("one task reads while another sends, whatever the sizes") {
 TEST_CASE("a vectored send delivers any number of pieces, whole") {
   const std::string text = test::numbered(6 << 20);
   std::vector<io::bytes> pieces;
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): every run is the same.
+  std::mt19937 random(1);
   for (std::size_t at = 0; at < text.size(); at += pieces.back().size())
     pieces.emplace_back(std::string_view(text).substr(at, random() % 3 ? random() % 4000 : 0));
   REQUIRE(pieces.size() > 2048);

@@ -24,8 +24,8 @@ constexpr int children_per_slice_of_waiting = 16;
 /// The children that a turn had not started when its slice was over.
 class worker::paused_turn final : public job, public allocated_like_frames {
  public:
-  explicit paused_turn(int slices) noexcept
-      : children_(this_thread.forks.exchange({})), slices_(slices) {
+  paused_turn(fork_deque::contents children, int slices) noexcept
+      : children_(children), slices_(slices) {
     set_rank(current_rank());
   }
 
@@ -139,7 +139,14 @@ void worker::run_forks() noexcept {
     drive({child});
     spend_step();
   }
-  if (!forks.looks_empty()) paused_.push(*new paused_turn(turn_slices_ + 1));
+  if (forks.looks_empty()) return;
+  // A thief may take the last child meanwhile, and nothing would then wait for the paused turn.
+  const fork_deque::contents left = forks.exchange({});
+  if (left.top == left.bottom) {
+    fork_deque::release(left);
+  } else {
+    paused_.push(*new paused_turn(left, turn_slices_ + 1));
+  }
 }
 
 bool worker::renew_forks(int pushes) noexcept {

@@ -20,7 +20,6 @@ struct settings;
 }  // namespace detail
 
 // The braces let a caller name only some of the options without a warning.
-// NOLINTBEGIN(readability-redundant-member-init)
 
 struct server_options {
   /// The application protocols, best first. A client that offers only others is refused; one that
@@ -43,8 +42,6 @@ struct client_options {
 
   delay handshake_timeout = std::chrono::seconds(30);
 };
-
-// NOLINTEND(readability-redundant-member-init)
 
 /// A certificate followed by its intermediates, and its private key.
 struct identity_files {
