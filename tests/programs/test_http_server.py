@@ -121,6 +121,22 @@ class HttpServer(unittest.TestCase):
                 self.check_every_route(client)
 
     @unittest.skipUnless(HAS_TLS and shutil.which("openssl"), "needs TLS and openssl")
+    def test_requests_that_come_together_get_the_newest_version_of_their_file(self):
+        for mode in "work-stealing", "leader-followers":
+            with (running("--root", self.root, "--mode", mode) as (_, port),
+                  contextlib.ExitStack() as stack):
+                clients = [stack.enter_context(Client(port)) for _ in range(24)]
+                names = [("first", "second", "absent")[i % 3] for i in range(len(clients))]
+                for version in range(30):
+                    for name in "first", "second":
+                        (self.root / name).write_text(f"{name} {version}")
+                    for client, name in zip(clients, names):
+                        client.begin("GET", f"/files/{name}")
+                    for client, name in zip(clients, names):
+                        expected = ((404, b"no such file\n") if name == "absent"
+                                    else (200, f"{name} {version}".encode()))
+                        self.assertEqual(client.finish(), expected)
+
     def test_every_route_over_tls(self):
         cert, key = self.folder / "cert.pem", self.folder / "key.pem"
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",

@@ -1,6 +1,7 @@
 #include <ringlet/net/http/files.hpp>
 #include <ringlet/net/http/request.hpp>
 
+#include "shared_read.hpp"
 #include "syntax.hpp"
 
 #include <algorithm>
@@ -78,14 +79,13 @@ bool means_absent(std::error_code error) {
   return std::ranges::any_of(causes, [&](std::errc cause) { return error == cause; });
 }
 
-}  // namespace
-
-task<response> file_response(file source, media_type type) {
+task<response> respond_with(file source, media_type type, detail::shared_read* others) {
   const file_status found = source.status().value();
   if (found.kind != file_kind::regular) co_return no_such_file();
   if (found.size <= largest_read_at_once) {
     std::string content(found.size, '\0');
     content.resize((co_await source.read_at(content, 0)).value());
+    if (others) others->offer(content);
     co_return response(std::move(content), type);
   }
   auto send_all = [source = std::move(source), size = found.size](body_writer& body) -> task<> {
@@ -94,17 +94,27 @@ task<response> file_response(file source, media_type type) {
   co_return response::streamed(status::ok, type, std::move(send_all), found.size);
 }
 
+}  // namespace
+
+task<response> file_response(file source, media_type type) {
+  return respond_with(std::move(source), type, nullptr);
+}
+
 handler static_files(file root) {
   if (root.status().value().kind != file_kind::directory)
     throw std::invalid_argument("the root of static files must be a directory");
-  return [root = std::move(root)](request& asked) -> task<response> {
+  return [root = std::move(root), lobbies = std::make_shared<detail::shared_read::lobbies>()](
+             request& asked) -> task<response> {
     if (asked.method() != "GET" && asked.method() != "HEAD")
       co_return response(status::method_not_allowed).add_header("Allow", "GET, HEAD");
     std::optional<std::string> path = to_relative_path(asked.rest_of_path());
     if (!path) co_return no_such_file();
     const media_type type = type_of(*path);
+    detail::shared_read reading(*lobbies, *path);
+    if (const std::string* content = co_await reading.from_another())
+      co_return response(*content, type);
     result<file> opened = co_await root.open_beneath(std::move(*path));
-    if (opened) co_return co_await file_response(std::move(*opened), type);
+    if (opened) co_return co_await respond_with(std::move(*opened), type, &reading);
     if (means_absent(opened.error())) co_return no_such_file();
     if (opened.error() == std::errc::permission_denied)
       co_return response(status::forbidden, "the file may not be read\n");

@@ -17,6 +17,7 @@ if has_http
     'response.cpp',
     'router.cpp',
     'server.cpp',
+    'shared_read.cpp',
     'status.cpp',
     'watchdog.cpp',
   )

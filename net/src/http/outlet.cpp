@@ -11,7 +11,7 @@ namespace ringlet::net::http::detail {
 namespace {
 
 /// Each slice gets the whole send timeout, so that a long download is not taken for a stuck one.
-constexpr std::size_t slice_size = std::size_t{512} << 10;
+constexpr std::size_t slice_size = std::size_t{256} << 10;
 
 constexpr std::size_t copy_size = std::size_t{128} << 10;
 

@@ -32,7 +32,7 @@ struct server_options {
   /// How long the server waits for each 64 KiB of a request's body.
   delay body_timeout = std::chrono::seconds(30);
 
-  /// How long it waits for the client to take each 512 KiB of a response.
+  /// How long it waits for the client to take each 256 KiB of a response.
   delay send_timeout = std::chrono::seconds(60);
 
   /// Between a response and the next request.
