@@ -10,8 +10,11 @@ test_support = static_library(
 
 python = find_program('python3')
 
-# Each folder adds its Catch2 sources to these.
+# Each folder adds to these: Catch2 sources, and scripts in programs/ that drive a server.
 suites = {}
+servers = {
+  'echo_server': {'programs': {'ECHO_SERVER': echo_server, 'LOADGEN': loadgen}},
+}
 subdir('runtime')
 subdir('io')
 subdir('net')
@@ -52,9 +55,22 @@ test('misuse', python, args: files('programs/test_misuse.py'), suite: 'programs'
 sandboxed = executable('sandboxed', 'programs/sandboxed.cpp', dependencies: ringlet_net_dep)
 test('sandboxed', python, args: files('programs/test_sandboxed.py'), suite: 'programs',
      depends: sandboxed, env: {'SANDBOXED': sandboxed.full_path()}, timeout: 300)
-test('echo-server', python, args: files('programs/test_echo_server.py'), suite: 'programs',
-     depends: [echo_server, loadgen], timeout: 300,
-     env: {'ECHO_SERVER': echo_server.full_path(), 'LOADGEN': loadgen.full_path()})
+
+foreach name, server : servers
+  paths = server.get('env', {})
+  programs = []
+  foreach variable, program : server['programs']
+    paths += {variable: program.full_path()}
+    programs += program
+  endforeach
+  foreach driver : ['io_uring', 'epoll']
+    test(name + ' on ' + driver, server.get('python', python),
+         args: files('programs/test_@0@.py'.format(name)), depends: programs, timeout: 300,
+         env: paths + {'RINGLET_DRIVER': driver},
+         suite: ['programs'] + (driver == 'epoll' ? ['finer-variants'] : []))
+  endforeach
+endforeach
+
 if find_program('spin', required: false).found()
   test('models', python, args: files('models/test_models.py'), suite: 'models', timeout: 600)
 endif

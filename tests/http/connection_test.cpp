@@ -127,6 +127,26 @@ TEST_CASE("a slow client runs out of time") {
     http_server server(say_body, {.header_timeout = 5ms});
     CHECK(server.connect().read_to_end().empty());
   }
+  SECTION("after nothing but an empty line") {
+    http_server server(say_body, {.header_timeout = 5ms, .idle_timeout = 1h});
+    http_client client = server.connect();
+    client.send("\r\n");
+    CHECK(client.read_to_end().empty());
+  }
+  SECTION("in a body that the handler gives up on again and again") {
+    http_server server(
+        [](http::request& asked) -> task<response> {
+          for (;;) {
+            auto [piece, pause] = co_await when_any(asked.read_some(), sleep_for(1ms));
+            if (piece) co_return response(std::string(piece->value()));
+          }
+        },
+        {.body_timeout = 10ms});
+    http_client client = server.connect();
+    client.send(post("/", "Content-Length: 10\r\n", ""));
+    CHECK(client.read_to_end() ==
+          reply("the body took too long\n", closing, "408 Request Timeout"));
+  }
   SECTION("in its headers, however steadily they trickle") {
     const http::server server(say_body, {.header_timeout = 20ms, .linger = 1h});
     runtime rt(options());
@@ -195,6 +215,16 @@ TEST_CASE("a drain closes idle connections, and lets requests finish") {
     CHECK(busy.read_to_end() == reply("/wait", closing));
   }
   block_until([&] { return server.serving.is_finished(); });
+}
+
+TEST_CASE("a line end that comes late after a body does not destroy the last response") {
+  const std::string text = numbered(200'000);
+  http_server server([&](http::request&) -> task<response> { co_return response(text); });
+  http_client client = server.connect();
+  client.send(post("/", std::string("Content-Length: 1\r\n") + closing, "x"));
+  std::this_thread::sleep_for(10ms);
+  client.send("\r\n");
+  CHECK((client.read_to_end() == reply(text, closing)));
 }
 
 TEST_CASE("a handler that outlasts the drain is cancelled") {

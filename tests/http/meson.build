@@ -14,9 +14,10 @@ foreach name : ['python3', '/usr/bin/python3']
   endif
 endforeach
 if python_with_h11.length() > 0
-  test('http-server', python_with_h11[0], args: files('../programs/test_http_server.py'),
-       suite: 'programs', depends: http_server, timeout: 300,
-       env: {'HTTP_SERVER': http_server.full_path(), 'HAS_TLS': has_tls.to_string('1', '')})
+  servers += {
+    'http_server': {'programs': {'HTTP_SERVER': http_server}, 'python': python_with_h11[0],
+                    'env': {'HAS_TLS': has_tls.to_string('1', '')}},
+  }
 else
   warning('http-server is not tested, because no python3 has h11')
 endif

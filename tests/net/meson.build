@@ -12,10 +12,10 @@ suites += {
   ),
 }
 
-test('chat-server', python, args: files('../programs/test_chat_server.py'), suite: 'programs',
-     depends: chat_server, timeout: 300, env: {'SERVER': chat_server.full_path()})
-test('tcp-proxy', python, args: files('../programs/test_tcp_proxy.py'), suite: 'programs',
-     depends: tcp_proxy, timeout: 300, env: {'SERVER': tcp_proxy.full_path()})
+servers += {
+  'chat_server': {'programs': {'SERVER': chat_server}},
+  'tcp_proxy': {'programs': {'SERVER': tcp_proxy}},
+}
 
 if cpp.get_id() == 'clang' and not sanitized
   fuzzing = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']

@@ -71,14 +71,16 @@ class connection {
 
  private:
   task<next_step> answer_all() {
-    if (!co_await receive_first()) co_return next_step::close;
+    do {
+      if (!co_await receive_first()) co_return next_step::close;
+    } while (!in_.reader().has_next());
     for (;;) {
       const next_step next = co_await answer_received();
       if (next == next_step::cut || !co_await out_.flush()) co_return next_step::cut;
       if (next != next_step::go_on) co_return next;
 
       in_.release();
-      if (!watchdog_.begin_pause()) co_return next_step::close;
+      if (!watchdog_.begin_pause()) co_return next_step::linger;
       result<io::chunk> received = co_await link_.receive();
       if (!watchdog_.end_pause() || !in_.accept(std::move(received))) co_return next_step::close;
     }
@@ -203,7 +205,10 @@ class connection {
 
   next_step step_after(const request_head& head, const response& reply) noexcept {
     request_reader& reader = in_.reader();
-    if (!head.keep_alive && reader.body_is_done() && !reader.has_next()) return next_step::close;
+    // Old clients send a line end after a body.
+    const bool had_body = head.chunked || head.content_length.value_or(0) > 0;
+    if (!head.keep_alive && !had_body && reader.body_is_done() && !reader.has_next())
+      return next_step::close;
     // A client that was not asked for its body may send it or not, so nothing can follow.
     const bool must_end = !head.keep_alive || reply.closes_ || reader.refused() ||
                           (in_.owes_continue() && !reader.body_is_done()) ||

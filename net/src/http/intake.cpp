@@ -3,6 +3,8 @@
 #include <ringlet/error.hpp>
 #include <ringlet/timeout.hpp>
 
+#include <memory>
+
 namespace ringlet::net::http::detail {
 namespace {
 
@@ -10,6 +12,15 @@ namespace {
 constexpr std::size_t bytes_that_renew_patience = std::size_t{64} << 10;
 
 constexpr std::string_view go_ahead = "HTTP/1.1 100 Continue\r\n\r\n";
+
+/// Takes the time that it waits off `patience`, also if it is cancelled.
+task<result<io::chunk>> receive_within(clock::duration& patience, transport& link) {
+  const auto charge = [began = clock::now()](clock::duration* left) {
+    *left -= clock::now() - began;
+  };
+  const std::unique_ptr<clock::duration, decltype(charge)> at_the_end(&patience, charge);
+  co_return co_await timeout(patience, link.receive());
+}
 
 }  // namespace
 
@@ -44,14 +55,14 @@ task<bool> intake::rest_of_head(request_head& head, clock::time_point deadline) 
 }
 
 void intake::queue_continue() {
-  if (std::exchange(owes_continue_, false)) out_.pending().append(go_ahead);
+  if (!std::exchange(owes_continue_, false)) return;
+  out_.stamp();  // For the reply that follows it.
+  out_.pending().append(go_ahead);
 }
 
 task<> intake::receive_body() {
   if (!std::exchange(head_is_pinned_, true)) with_head_ = std::move(latest_);
-  const clock::time_point began = clock::now();
-  if (accept(co_await timeout(patience_, link_.receive()))) {
-    patience_ -= clock::now() - began;
+  if (accept(co_await receive_within(patience_, link_))) {
     received_since_renewal_ += latest_.size();
     if (received_since_renewal_ >= bytes_that_renew_patience) renew_patience();
   } else if (stream_error_ == std::errc::timed_out) {

@@ -7,6 +7,9 @@
 #include <ringlet/timeout.hpp>
 #endif
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include <memory>
 #include <stdexcept>
 
@@ -23,6 +26,10 @@ task<> drain_when_cancelled(server& running) {
 
 task<> accept_for(server& running, tcp_listener listener, connection_handler greet,
                   serve_options options) {
+  // The kernel otherwise wakes a sender only when a third of up to 4 MiB has gone, and a slow but
+  // steady reader would run into the send timeout. Connections inherit it.
+  constexpr int most_unsent = 256 << 10;
+  listener.set_option(IPPROTO_TCP, TCP_NOTSENT_LOWAT, most_unsent).value();
   co_await when_all(drain_when_cancelled(running),
                     net::serve(std::move(listener), std::move(greet), options));
 }
