@@ -191,3 +191,27 @@ TEST_CASE("a task that pulses an event and waits hears the answer, also after a 
     CHECK(stopped.error() == std::errc::operation_canceled);
   });
 }
+
+TEST_CASE("tasks that keep asking for a mutex take turns") {
+  const std::string order = test::run(1, []() -> task<std::string> {
+    mutex lock;
+    std::string seen;
+    const auto visit_often = [&](char name) -> task<> {
+      for (int i = 0; i < 4; ++i) {
+        const permit held = co_await lock.lock();
+        seen += name;
+        co_await settle();
+      }
+    };
+    permit first = co_await lock.lock();
+    co_await with_group([&](task_group& group) -> task<> {
+      for (const char name : {'a', 'b', 'c'}) {
+        group.spawn(visit_often(name));
+        co_await settle();
+      }
+      first.release();
+    });
+    co_return seen;
+  });
+  CHECK(order == "abcabcabcabc");
+}

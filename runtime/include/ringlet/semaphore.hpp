@@ -16,7 +16,7 @@ class semaphore : detail::waiter_list {
   friend detail::queued<request>;
 
  public:
-  explicit semaphore(std::size_t units) noexcept : waiter_list(order::turns), available_(units) {}
+  explicit semaphore(std::size_t units) noexcept : available_(units) {}
 
   /// Yields a `permit` for that many units. Cancelling it takes none.
   detail::queued<request> acquire(std::size_t units = 1) noexcept;
@@ -73,6 +73,7 @@ class [[nodiscard]] permit {
 
 struct semaphore::request {
   using state = semaphore;
+  static constexpr bool takes_lock = true;
 
   bool is_possible(const semaphore& from, bool first_in_line) const noexcept {
     return first_in_line && from.available_ >= units;

@@ -89,7 +89,9 @@ void thief::came_in_vain(clock::time_point now) noexcept {
 }
 
 void thief::judge(const loot& taken, clock::time_point began, clock::time_point ended) noexcept {
-  if (taken.child.task && ended - began < worthwhile) {
+  // Woken tasks that wait again at once probably wait for something that their old worker uses.
+  const clock::duration least = taken.child.task ? worthwhile : worker::backed_up_after / 3;
+  if (taken.paused.empty() && ended - began < least) {
     came_in_vain(ended);
   } else {
     rest_ = {};

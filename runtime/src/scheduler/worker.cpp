@@ -124,7 +124,6 @@ void worker::run_turn(job& first) noexcept {
   turn_end_ = last_seen() + time_slice;
   turn_has_forked_ = false;
   turn_slices_ = 0;
-  this_thread.handed_over = nullptr;
   this_thread.forks.set_rank(first.rank());
   first.run();
   if (!this_thread.forks.looks_empty()) run_forks();

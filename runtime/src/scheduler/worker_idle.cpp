@@ -77,6 +77,7 @@ bool worker::steal() noexcept {
   steals_.bump();
   const clock::time_point began = read_clock();
   run_loot(taken);
+  if (!taken.woken.empty()) run_batch();
   thief_.judge(taken, began, read_clock());
   return true;
 }

@@ -22,11 +22,10 @@ void waiter_list::serve_waiters_and_unlock(biased_lock::ticket held) noexcept {
       waiters_.remove(candidate);
       if (last_served) served.push(*last_served);
       last_served = &candidate;
-    } else if (serving_ != order::any) {
+    } else if (serving_ == order::strict) {
       break;
     }
   }
-  if (last_served && serving_ == order::turns) this_thread.handed_over = this;
   held.unlock();
 
   // A task that goes on may destroy the list.
@@ -52,9 +51,9 @@ bool queued_operation::attempt_or_queue() noexcept {
 operation::status queued_operation::advance(bool cancelled) noexcept {
   if (was_ever_linked()) return list_ ? status::done : status::withdrawn;
   if (cancelled) return status::withdrawn;
-  // If a task that has just handed a lock over queued up for it again at once, so would the next,
-  // and every later use of the lock would be a task switch.
-  if (this_thread.handed_over == list_) {
+  // A task that yielded with the lock would make the others queue up, and from then on each use of
+  // the lock would be a task switch.
+  if (should_yield() && would_take_lock()) {
     wake();
     return status::waiting;
   }

@@ -37,7 +37,6 @@ struct alignas(64) thread_state {
 
   worker* self = nullptr;  ///< Null on other threads.
   lock_mark* mark = nullptr;
-  const void* handed_over = nullptr;  ///< The last lock that this turn gave to a waiting task.
   frame_cache frames;
 };
 

@@ -38,7 +38,6 @@ class waiter_list : immovable {
 
   enum class order : std::uint8_t {
     strict,  ///< A waiter that cannot go on holds up those behind it.
-    turns,   ///< The same for a lock: who hands it over lets the ready tasks ask first.
     any,     ///< Every waiter is asked each time.
   };
 
@@ -80,6 +79,8 @@ class queued_operation : public operation, public list_node<queued_operation> {
 
   /// Under the lock. Carries the operation out if that is possible. True if it need wait no more.
   virtual bool attempt(bool first_in_line) noexcept = 0;
+
+  virtual bool would_take_lock() noexcept { return false; }
 
   /// Makes the calling thread sleep until the operation is done.
   void block() noexcept;
@@ -147,6 +148,14 @@ class [[nodiscard]] queued : public queued_operation {
 
  private:
   state& shared() const noexcept { return static_cast<state&>(*list_); }
+
+  bool would_take_lock() noexcept final {
+    if constexpr (requires { Request::takes_lock; }) {
+      const biased_guard held = list_->lock_quietly();
+      return request_.is_possible(shared(), !list_->has_waiters());
+    }
+    return false;
+  }
 
   bool attempt(bool first_in_line) noexcept final {
     if (!request_.is_possible(shared(), first_in_line)) return false;
