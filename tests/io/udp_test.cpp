@@ -70,7 +70,8 @@ TEST_CASE("segments and batches arrive as the datagrams that they stand for") {
 
     net::datagram_batch batch(8);
     for (std::size_t at = 0; at < text.size();) {
-      for (const net::datagram& one : (co_await to.receive_batch(batch)).value()) {
+      const std::span<const net::datagram> arrived = (co_await to.receive_batch(batch)).value();
+      for (const net::datagram& one : arrived) {
         CHECK(one.text() == std::string_view(text).substr(at, 100));
         CHECK_FALSE(one.truncated());
         at += 100;
