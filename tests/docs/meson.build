@@ -18,6 +18,8 @@ samples = executable(
   'samples',
   custom_target(input: pages, output: 'samples.cpp', depend_files: sample_tool,
                 command: [python, sample_tool, 'extract', '@OUTPUT@', '@INPUT@']),
+  # After a #line, g++ takes a sample for a header.
+  cpp_args: cpp.get_id() == 'gcc' ? '-Wno-subobject-linkage' : [],
   dependencies: ringlet_net_dep,
 )
 test('samples', python, args: [sample_tool, 'run', samples, pages], suite: 'docs', timeout: 300)

@@ -41,8 +41,7 @@ def program(samples: list[Sample]) -> str:
     for number, each in enumerate(samples):
         before, main = INCLUDE.sub("", each.code).split("int main()")
         code = f"{before}void sample_main(){main.replace('return 0;', 'return;')}"
-        parts += [f"namespace {{ namespace sample_{number} {{",
-                  f'#line {each.line} "{each.page}"', code, "}}"]
+        parts += [f"namespace sample_{number} {{", f'#line {each.line} "{each.page}"', code, "}"]
     mains = ", ".join(f"sample_{number}::sample_main" for number in range(len(samples)))
     parts += [f"void (*const mains[])() = {{{mains}}};",
               "int main(int, char** argv) { mains[std::atoi(argv[1])](); }"]
