@@ -18,9 +18,7 @@ task<connection> connect_pair() {
   co_return co_await connect_pair(listener);
 }
 
-void reset_on_close(net::tcp_stream& stream) {
-  stream.set_option(SOL_SOCKET, SO_LINGER, linger{.l_onoff = 1, .l_linger = 0}).value();
-}
+void reset_on_close(net::tcp_stream& stream) { stream.set_reset_on_close(true).value(); }
 
 task<> echo(net::tcp_stream peer) {
   for (;;) {
