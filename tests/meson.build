@@ -18,6 +18,9 @@ servers = {
 subdir('runtime')
 subdir('io')
 subdir('net')
+subdir('conformance')
+subdir('diagnostics')
+subdir('sim')
 if has_tls
   subdir('tls')
 endif

@@ -15,6 +15,9 @@ struct clock {
   static constexpr bool is_steady = true;
 
   static time_point now() noexcept;
+
+  /// The calendar's time, as `std::chrono::system_clock` tells it, but simulated in a simulation.
+  static std::chrono::system_clock::time_point wall_time() noexcept;
 };
 
 /// A parameter that takes any `std::chrono::duration`. Negative lengths count as zero, and those

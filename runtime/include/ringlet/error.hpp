@@ -19,6 +19,7 @@ enum class errc : std::uint8_t {
   channel_empty,   ///< Receiving would have to wait.
   lagged,          ///< Items of a broadcast were overwritten before this receiver read them.
   pool_full,       ///< The blocking pool's queue has no room.
+  not_simulated,   ///< It would reach outside the simulated host that the task runs on.
 };
 
 std::error_code make_error_code(errc error) noexcept;

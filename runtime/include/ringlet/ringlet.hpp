@@ -20,6 +20,7 @@
 #include <ringlet/parallel.hpp>
 #include <ringlet/priority.hpp>
 #include <ringlet/process.hpp>
+#include <ringlet/random.hpp>
 #include <ringlet/result.hpp>
 #include <ringlet/runtime.hpp>
 #include <ringlet/select.hpp>

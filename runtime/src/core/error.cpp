@@ -30,6 +30,8 @@ class category final : public std::error_category {
         return "The receiver fell behind, and missed items";
       case errc::pool_full:
         return "The blocking pool's queue is full";
+      case errc::not_simulated:
+        return "A simulated host has no files, processes or Unix sockets, and only its own sockets";
     }
     return "Unknown error";
   }

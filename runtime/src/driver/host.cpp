@@ -1,5 +1,7 @@
 #include "driver/host.hpp"
 
+#include <ringlet/random.hpp>
+
 #include "driver/epoll_driver.hpp"
 #include "driver/system_call.hpp"
 #include "driver/unique_descriptor.hpp"
@@ -7,18 +9,19 @@
 
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <tuple>
 #include <utility>
 
 namespace ringlet::detail {
 namespace {
 
 constinit real_host linux_host;
-[[gnu::tls_model("initial-exec")]] constinit thread_local host* current_host = &linux_host;
 
 constexpr int descriptor_flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 
@@ -41,11 +44,21 @@ int without_sigpipe(std::size_t wanted, auto call) {
 
 }  // namespace
 
-host& host::current() noexcept { return *current_host; }
+constinit thread_local host* host::current_ = &linux_host;
+
 host& host::real() noexcept { return linux_host; }
-void host::make_current() noexcept { current_host = this; }
 
 clock::time_point real_host::now() noexcept { return std::chrono::steady_clock::now(); }
+
+std::chrono::system_clock::time_point real_host::wall_time() noexcept {
+  return std::chrono::system_clock::now();
+}
+
+std::uint64_t real_host::random_seed() noexcept {
+  std::uint64_t seed = 0;
+  std::ignore = getrandom(&seed, sizeof seed, GRND_INSECURE);  // It neither blocks nor falls short.
+  return seed;
+}
 
 std::unique_ptr<driver> real_host::make_driver(const driver_options& options) {
   return options.kind == io_driver::epoll ? make_epoll_driver(options) : make_uring_driver(options);
@@ -141,4 +154,14 @@ int real_host::get_option(int socket, int level, int name, io::mutable_bytes val
 
 }  // namespace ringlet::detail
 
-ringlet::clock::time_point ringlet::clock::now() noexcept { return detail::host::current().now(); }
+namespace ringlet {
+
+clock::time_point clock::now() noexcept { return detail::host::current().now(); }
+
+std::chrono::system_clock::time_point clock::wall_time() noexcept {
+  return detail::host::current().wall_time();
+}
+
+random_generator::random_generator() noexcept : state_(detail::host::current().random_seed()) {}
+
+}  // namespace ringlet

@@ -18,11 +18,14 @@ namespace ringlet::detail {
 class host {
  public:
   /// The host of the calling worker's runtime, and the real one on other threads.
-  static host& current() noexcept;
+  static host& current() noexcept { return *current_; }
   static host& real() noexcept;
-  void make_current() noexcept;
+  void make_current() noexcept { current_ = this; }
 
+  virtual bool is_simulated() const noexcept = 0;
   virtual clock::time_point now() noexcept = 0;
+  virtual std::chrono::system_clock::time_point wall_time() noexcept = 0;
+  virtual std::uint64_t random_seed() noexcept = 0;
   virtual std::unique_ptr<driver> make_driver(const driver_options& options) = 0;
 
   virtual int open(int family, int type) noexcept = 0;
@@ -51,12 +54,18 @@ class host {
 
  protected:
   ~host() = default;
+
+ private:
+  [[gnu::tls_model("initial-exec")]] static constinit thread_local host* current_;
 };
 
 /// Linux itself.
 class real_host : public host {
  public:
+  bool is_simulated() const noexcept override { return false; }
   clock::time_point now() noexcept override;
+  std::chrono::system_clock::time_point wall_time() noexcept override;
+  std::uint64_t random_seed() noexcept override;
   std::unique_ptr<driver> make_driver(const driver_options& options) override;
 
   int open(int family, int type) noexcept override;

@@ -3,6 +3,7 @@
 #include <ringlet/detail/scheduling.hpp>
 #include <ringlet/detail/stride.hpp>
 #include <ringlet/metrics.hpp>
+#include <ringlet/random.hpp>
 
 #include "scheduler/job_queue.hpp"
 #include "scheduler/parker.hpp"
@@ -13,7 +14,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <random>
 
 namespace ringlet::detail {
 
@@ -60,7 +60,7 @@ class alignas(64) worker : immovable {
   clock::time_point read_clock() noexcept;
   bool turn_is_over() const noexcept { return last_seen() >= turn_end_; }
 
-  std::size_t random_below(std::size_t bound) noexcept { return random_() % bound; }
+  std::size_t random_below(std::size_t bound) noexcept { return random_.below(bound); }
 
   spin_policy& spinning() noexcept { return spin_; }
 
@@ -136,7 +136,7 @@ class alignas(64) worker : immovable {
   bool owes_hand_over_ = false;
   unsigned unequal_batches_ = 0;
   unsigned hosts_chosen_ = 0;
-  std::minstd_rand random_;
+  random_generator random_;
   spin_policy spin_;
   thief thief_;
 

@@ -1,0 +1,2 @@
+runtime_sources += files('timeline.cpp')
+subdir('network')
