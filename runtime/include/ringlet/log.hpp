@@ -19,4 +19,8 @@ log_sink set_log_sink(log_sink sink);
 void report(std::string_view fault) noexcept;
 void report(std::string_view fault, const std::exception_ptr& cause) noexcept;
 
+/// Passes on a text that the user asked for, such as a task dump: line by line, with no limit on
+/// their number or length, and with no report between them.
+void log_lines(std::string_view text) noexcept;
+
 }  // namespace ringlet

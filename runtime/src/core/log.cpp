@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <mutex>
 #include <string>
@@ -45,6 +46,14 @@ std::string describe(const std::exception_ptr& cause) {
   }
 }
 
+void write(const std::string& line) {
+  if (state().sink) {
+    state().sink(line);
+  } else {
+    std::fprintf(stderr, "ringlet: %s\n", line.c_str());
+  }
+}
+
 }  // namespace
 
 log_sink set_log_sink(log_sink sink) {
@@ -55,15 +64,20 @@ log_sink set_log_sink(log_sink sink) {
 void report(std::string_view fault) noexcept {
   const std::string line = escape_controls(fault);
   const std::scoped_lock guard(state().mutex);
-  if (state().sink) {
-    state().sink(line);
-  } else {
-    std::fprintf(stderr, "ringlet: %s\n", line.c_str());
-  }
+  write(line);
 }
 
 void report(std::string_view fault, const std::exception_ptr& cause) noexcept {
   report(fmt::format("{}: {}", fault, describe(cause)));
+}
+
+void log_lines(std::string_view text) noexcept {
+  const std::scoped_lock guard(state().mutex);
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    write(escape_controls(line));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  }
 }
 
 }  // namespace ringlet
