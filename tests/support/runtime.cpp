@@ -48,10 +48,12 @@ std::uint64_t total(const ringlet::runtime& runtime,
 }
 
 captured_log::captured_log()
-    : earlier_(ringlet::set_log_sink([this](std::string_view line) {
-        const std::scoped_lock guard(mutex_);
-        lines_.emplace_back(line);
-      })) {}
+    : earlier_(ringlet::set_log_sink(
+          [this](std::string_view line) {
+            const std::scoped_lock guard(mutex_);
+            lines_.emplace_back(line);
+          },
+          ringlet::log_limit::none())) {}
 
 captured_log::~captured_log() { ringlet::set_log_sink(std::move(earlier_)); }
 

@@ -15,6 +15,7 @@
 #include <fmt/format.h>
 
 #include <optional>
+#include <source_location>
 #include <utility>
 
 namespace ringlet::net::http::detail {
@@ -32,11 +33,12 @@ enum class next_step : std::uint8_t {
 
 enum class framing : std::uint8_t { no_body, length, chunked, until_close };
 
-void report_exception(std::string_view who, const request_head& head) {
+void report_exception(std::string_view who, const request_head& head,
+                      std::source_location origin = std::source_location::current()) {
   constexpr std::size_t longest_quote = 200;
   report(fmt::format("{} for {} {} threw", who, head.method.substr(0, longest_quote),
                      head.path.substr(0, longest_quote)),
-         std::current_exception());
+         std::current_exception(), origin);
 }
 
 response explain(const refusal& why) { return {why.code, fmt::format("{}\n", why.cause)}; }

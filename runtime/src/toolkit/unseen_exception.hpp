@@ -6,6 +6,7 @@
 #include "scheduler/scheduler.hpp"
 
 #include <exception>
+#include <source_location>
 #include <string_view>
 
 namespace ringlet::detail {
@@ -17,9 +18,10 @@ inline bool is_due_to_shutdown(const std::exception_ptr& thrown) noexcept {
 }
 
 /// For the exception of the task that has just ended, if nobody will catch it.
-inline void report_exception(std::string_view fault) noexcept {
+inline void report_exception(std::string_view fault, std::source_location origin =
+                                                         std::source_location::current()) noexcept {
   if (const std::exception_ptr thrown = take_exception(); !is_due_to_shutdown(thrown))
-    report(fault, thrown);
+    report(fault, thrown, origin);
 }
 
 }  // namespace ringlet::detail
