@@ -1,6 +1,7 @@
 #include <ringlet/log.hpp>
 #include <ringlet/runtime.hpp>
 
+#include "diagnostics/metrics.hpp"
 #include "scheduler/cores.hpp"
 #include "toolkit/runtime_core.hpp"
 
@@ -88,12 +89,7 @@ unsigned runtime::threads() const noexcept { return scheduler_->size(); }
 
 const driver_info& runtime::driver() const noexcept { return scheduler_->chosen_driver(); }
 
-runtime_metrics runtime::metrics() const {
-  runtime_metrics snapshot;
-  for (const auto& each : scheduler_->workers()) snapshot.workers.push_back(each->metrics());
-  snapshot.blocking = pool_of(*scheduler_).metrics();
-  return snapshot;
-}
+runtime_metrics runtime::metrics() const { return detail::metrics_of(*scheduler_); }
 
 std::optional<unsigned> worker_index() noexcept {
   const detail::worker* self = detail::this_thread.self;

@@ -1,0 +1,1 @@
+suites += {'diagnostics': files('log_test.cpp', 'metrics_test.cpp')}

@@ -30,9 +30,12 @@ buffer* buffer_pool::take() noexcept {
   if (!at_hand_) {
     const spin_guard guard(lock_);
     at_hand_ = std::exchange(returned_, nullptr);
-    returned_count_ = 0;
+    at_hand_count_ = std::exchange(returned_count_, 0);
   }
-  if (at_hand_) return std::exchange(at_hand_, at_hand_->next);
+  if (at_hand_) {
+    --at_hand_count_;
+    return std::exchange(at_hand_, at_hand_->next);
+  }
   if (made_.size() == limit_) return nullptr;
 
   buffer* fresh = make_private_buffer(buffer_size_).release();
@@ -49,6 +52,15 @@ void buffer_pool::give(buffer& spent) noexcept {
   const bool last = retired_ && returned_count_ == made_.size();
   lock_.unlock();
   if (last) delete this;
+}
+
+buffer_pool_metrics buffer_pool::metrics() const noexcept {
+  const spin_guard guard(lock_);
+  return {.buffer_size = buffer_size_,
+          .limit = limit_,
+          .made = made_.size(),
+          .in_use = made_.size() - at_hand_count_ - returned_count_,
+          .shortages = shortages_};
 }
 
 void buffer_pool::retire() noexcept {

@@ -3,6 +3,7 @@
 #include <ringlet/detail/buffer.hpp>
 #include <ringlet/detail/immovable.hpp>
 #include <ringlet/detail/spin_lock.hpp>
+#include <ringlet/metrics.hpp>
 
 #include <cstdint>
 #include <memory>
@@ -26,8 +27,10 @@ class buffer_pool : immovable {
   buffer* take() noexcept;
   void give(buffer& spent) noexcept;
 
-  /// For the driver.
+  // For the driver.
   buffer& by_id(std::uint16_t id) const noexcept { return *made_[id]; }
+  void count_shortage() noexcept { ++shortages_; }
+  buffer_pool_metrics metrics() const noexcept;
 
  private:
   buffer_pool(std::uint32_t buffer_size, std::uint32_t limit)
@@ -41,8 +44,10 @@ class buffer_pool : immovable {
   std::uint32_t limit_;
   std::vector<buffer*> made_;
   buffer* at_hand_ = nullptr;
+  std::size_t at_hand_count_ = 0;
+  std::uint64_t shortages_ = 0;
 
-  spin_lock lock_;
+  mutable spin_lock lock_;
   buffer* returned_ = nullptr;
   std::size_t returned_count_ = 0;
   bool retired_ = false;

@@ -55,4 +55,11 @@ buffer_ptr buffer_ring::claim(std::uint16_t id, std::uint32_t size) noexcept {
   return buffer_ptr(&filled);
 }
 
+buffer_pool_metrics buffer_ring::metrics() const noexcept {
+  buffer_pool_metrics counts = pool_->metrics();
+  counts.in_use -= stock_;
+  counts.with_kernel = stock_;
+  return counts;
+}
+
 }  // namespace ringlet::detail

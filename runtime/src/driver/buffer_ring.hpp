@@ -27,12 +27,17 @@ class buffer_ring : immovable {
   }
 
   /// A receive found the stock empty.
-  void ran_out() noexcept { want(wanted_ + 2); }
+  void ran_out() noexcept {
+    pool_->count_shortage();
+    want(wanted_ + 2);
+  }
 
   void restock() noexcept;
 
   /// Takes over the buffer into which the kernel put `size` bytes.
   buffer_ptr claim(std::uint16_t id, std::uint32_t size) noexcept;
+
+  buffer_pool_metrics metrics() const noexcept;
 
  private:
   static constexpr std::uint32_t first_stock = 16;

@@ -3,11 +3,13 @@
 #include <ringlet/clock.hpp>
 #include <ringlet/detail/immovable.hpp>
 #include <ringlet/detail/io_target.hpp>
+#include <ringlet/metrics.hpp>
 #include <ringlet/options.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace ringlet::detail {
 
@@ -72,6 +74,8 @@ class driver : immovable {
   virtual bool is_idle() const noexcept = 0;
 
   virtual bool handles_files() const noexcept = 0;
+
+  virtual std::vector<buffer_pool_metrics> buffer_pools() const { return {}; }
 };
 
 struct driver_options {

@@ -80,6 +80,11 @@ class epoll_driver final : public driver {
   }
   bool handles_files() const noexcept override { return false; }
 
+  std::vector<buffer_pool_metrics> buffer_pools() const override {
+    const spin_guard guard(lock_);
+    return {small_->metrics(), large_->metrics()};
+  }
+
  private:
   static constexpr auto relaxed = std::memory_order_relaxed;
 
@@ -173,12 +178,17 @@ void epoll_driver::complete(watch& socket, lane& way, completion news) noexcept 
 
 void epoll_driver::receive(watch& socket, lane& way) noexcept {
   const bool small = way.what.kind == request_kind::receive_small;
+  buffer_pool& pool = small ? *small_ : *large_;
   lock_.lock();
-  buffer_ptr data((small ? small_ : large_)->take());
+  buffer_ptr data(pool.take());
   lock_.unlock();
   if (!data) {
     char next = 0;
     const int peeked = or_errno(recv(socket.descriptor, &next, 1, MSG_DONTWAIT | MSG_PEEK));
+    if (peeked > 0) {
+      const spin_guard guard(lock_);
+      pool.count_shortage();
+    }
     way.ready = peeked != -EAGAIN;
     if (way.ready)
       complete(socket, way,

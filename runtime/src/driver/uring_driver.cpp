@@ -108,6 +108,11 @@ class uring_driver final : public driver {
   }
   bool handles_files() const noexcept override { return true; }
 
+  std::vector<buffer_pool_metrics> buffer_pools() const override {
+    const spin_guard guard(lock_);
+    return {small_.metrics(), large_.metrics()};
+  }
+
  private:
   struct delivery {
     io_target* target = nullptr;

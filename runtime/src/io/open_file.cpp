@@ -25,7 +25,7 @@ class [[nodiscard]] file_request final : public operation, io_target {
     if (cancelled) return status::withdrawn;
     started_on_ = &this_thread.self->home();
     if (!started_on_->ring().handles_files()) return status::done;
-    started_on_->ring().start(what_, *this);
+    this_thread.self->submit(what_, *this);
     return status::waiting;
   }
 

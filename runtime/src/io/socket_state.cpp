@@ -54,9 +54,8 @@ void socket_state::start_receiving() noexcept {
 
 reactor& socket_state::start(request what, io_target& target) const noexcept {
   what.is_tcp = is_tcp;
-  reactor& home = this_thread.self->home();
-  home.ring().start(what, target);
-  return home;
+  this_thread.self->submit(what, target);
+  return this_thread.self->home();
 }
 
 void socket_state::complete(completion& news) noexcept {

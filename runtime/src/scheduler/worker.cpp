@@ -79,6 +79,7 @@ void worker::run() noexcept {
   }
   forks_.store(&this_thread.forks, std::memory_order_release);
 
+  busy_.start(read_clock());
   while (!scheduler_.is_stopping()) {
     run_batch();
     if (std::exchange(owes_hand_over_, false)) home_.lead().fill_vacancy();
@@ -89,6 +90,7 @@ void worker::run() noexcept {
       idle();
     }
   }
+  busy_.stop(read_clock());
 
   fork_deque::release(this_thread.forks.exchange({}));
   biased_lock::dismiss_this_thread();
@@ -106,7 +108,10 @@ void worker::run_batch() noexcept {
   }
   if (std::is_gteq(woken_rank)) run_woken();
   if (std::is_gt(woken_rank)) return;
-  if (job* paused = paused_.pop()) run_turn(*paused);
+  if (job* paused = paused_.pop()) {
+    run_turn(*paused);
+    read_clock();  // Its busy time may end with this turn.
+  }
 }
 
 void worker::run_woken() noexcept {
@@ -228,7 +233,11 @@ worker_metrics worker::metrics() const noexcept {
           .steals = steals_.read(),
           .parks = parks_.read(),
           .rescues = rescues_.read(),
-          .turns_as_leader = turns_as_leader_.read()};
+          .turns_as_leader = turns_as_leader_.read(),
+          .submissions = submissions_.read(),
+          .completions = completions_.read(),
+          .queue_depth = ready_.size_hint() + paused_.size_hint(),
+          .busy_time = busy_.read(clock::now())};
 }
 
 }  // namespace ringlet::detail

@@ -5,6 +5,7 @@
 #include <ringlet/metrics.hpp>
 #include <ringlet/random.hpp>
 
+#include "scheduler/busy_meter.hpp"
 #include "scheduler/job_queue.hpp"
 #include "scheduler/parker.hpp"
 #include "scheduler/reactor.hpp"
@@ -22,7 +23,7 @@ class scheduler;
 /// A count that one thread raises and any thread reads.
 class counter {
  public:
-  void bump() noexcept { value_.store(read() + 1, std::memory_order_relaxed); }
+  void bump(std::uint64_t by = 1) noexcept { value_.store(read() + by, std::memory_order_relaxed); }
   std::uint64_t read() const noexcept { return value_.load(std::memory_order_relaxed); }
 
  private:
@@ -54,6 +55,12 @@ class alignas(64) worker : immovable {
 
   /// Queues a new task, which unlike a woken one has no reason to stay near its creator.
   void start(job& task) noexcept;
+
+  /// Starts a request on its ring.
+  void submit(const request& what, io_target& target) noexcept {
+    submissions_.bump();
+    home_.ring().start(what, target);
+  }
 
   bool should_yield() noexcept;
   bool renew_forks(int pushes) noexcept;
@@ -143,7 +150,8 @@ class alignas(64) worker : immovable {
   // Written by it, read by others.
   std::atomic<clock::time_point> now_;  ///< Its last reading of the clock.
   std::atomic<fork_deque*> forks_{nullptr};
-  counter jobs_run_, steals_, parks_, rescues_, turns_as_leader_;
+  counter jobs_run_, steals_, parks_, rescues_, turns_as_leader_, submissions_, completions_;
+  busy_meter busy_;
 
   // Written by others too.
   alignas(64) job_queue ready_;

@@ -34,6 +34,7 @@ bool worker::collect(reactor& source) noexcept {
   const job_list due = source.expire_timers(last_seen());
   ready_.append(due);
   if (completions + due.size() == 0) return false;
+  completions_.bump(completions);
   if (&source == &home_) turns_as_leader_.bump();
   return true;
 }
@@ -98,8 +99,9 @@ void worker::take_turn_on_ring() noexcept {
   if (!lead.lead_or_follow(parker_)) {
     home_.ring().submit();
     parks_.bump();
+    busy_.stop(last_seen());
     parker_.sleep_as_follower();
-    read_clock();
+    busy_.start(read_clock());
     if (!lead.stop_following(parker_)) {
       parker_.announce_awake();
       return;
@@ -129,6 +131,7 @@ void worker::wait_on_ring() noexcept {
   }
   const bool only_waits = !ring.has_unsubmitted();
   const clock::time_point began = last_seen();
+  busy_.stop(began);
   if (spin_.should_spin() && spin()) {
     ring.submit();
   } else {
@@ -136,6 +139,7 @@ void worker::wait_on_ring() noexcept {
     parker_.sleep_on_ring(home_.begin_sleep(read_clock()));
   }
   const clock::time_point ended = read_clock();
+  busy_.start(ended);
   if (only_waits) spin_.waited(ended - began);
 }
 
@@ -160,6 +164,7 @@ void worker::rescue_others() noexcept {
     ready_.append(taken.woken);
     poll(stuck.home_);
     run_loot({.paused = taken.paused, .child = taken.child});
+    read_clock();  // Its busy time may end with this turn.
   }
 }
 
