@@ -27,11 +27,6 @@ bool is_poll(request_kind kind) {
   return kind == request_kind::readable || kind == request_kind::writable;
 }
 
-bool is_output(request_kind kind) {
-  return kind == request_kind::send || kind == request_kind::send_message ||
-         kind == request_kind::writable;
-}
-
 /// One direction of a descriptor.
 struct lane {
   io_target* target = nullptr;  ///< Null without a request.
