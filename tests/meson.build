@@ -35,6 +35,8 @@ variants = ['work-stealing', 'oldest-kernel-cramped', 'leader-before', 'leader-a
 # The other three already cover both modes and both drivers.
 finer_variants = ['oldest-kernel-cramped', 'leader-before', 'leader-after', 'epoll']
 
+suite_variants = {'conformance': variants + ['simulated'], 'sim': []}
+
 foreach suite, sources : suites
   program = executable(
     suite + '-tests',
@@ -45,7 +47,7 @@ foreach suite, sources : suites
     dependencies: test_support_dep,
   )
   test(suite, program, args: '[once]', suite: suite, timeout: 300)
-  foreach variant : variants
+  foreach variant : suite_variants.get(suite, variants)
     test(suite + ' on ' + variant, program, args: '~[once]', timeout: 300,
          suite: [suite] + (variant in finer_variants ? ['finer-variants'] : []),
          env: {'RINGLET_TEST_VARIANT': variant})

@@ -1,12 +1,8 @@
-#include <ringlet/blocking.hpp>
+#include <ringlet/io/look_up.hpp>
 #include <ringlet/net/resolve.hpp>
 #include <ringlet/oneshot.hpp>
-#include <ringlet/semaphore.hpp>
 #include <ringlet/spawn.hpp>
 
-#include <cerrno>
-#include <cstring>
-#include <memory>
 #include <set>
 #include <variant>
 
@@ -25,13 +21,13 @@ std::error_code resolver_error(int code) noexcept {
   return {code == EAI_NODATA ? EAI_NONAME : code, instance};
 }
 
-answer endpoints_in(const addrinfo* entry, std::uint16_t port) {
+answer endpoints_in(const io::name_answer& said, std::uint16_t port) {
+  if (said.system_error != 0) return std::error_code(said.system_error, std::system_category());
+  if (said.status != 0) return resolver_error(said.status);
   std::vector<endpoint> found;
   std::set<endpoint> seen;
-  for (; entry; entry = entry->ai_next) {
-    if (entry->ai_family != AF_INET && entry->ai_family != AF_INET6) continue;
-    io::socket_address address{.size = entry->ai_addrlen};
-    std::memcpy(&address.storage, entry->ai_addr, entry->ai_addrlen);
+  for (const io::socket_address& address : said.addresses) {
+    if (address.storage.ss_family != AF_INET && address.storage.ss_family != AF_INET6) continue;
     const endpoint next = endpoint::from_socket_address(address).with_port(port);
     if (seen.insert(next).second) found.push_back(next);
   }
@@ -39,29 +35,10 @@ answer endpoints_in(const addrinfo* entry, std::uint16_t port) {
   return found;
 }
 
-/// The only call of the system's resolver. It blocks.
-answer ask_system(const host_port& name) {
-  addrinfo hints{};
-  hints.ai_socktype = SOCK_STREAM;  // Or each address comes once for every type.
-  addrinfo* first = nullptr;
-  const int code = getaddrinfo(name.host.c_str(), nullptr, &hints, &first);
-  if (code == EAI_SYSTEM && errno != 0) return std::error_code(errno, std::system_category());
-  if (code != 0) return resolver_error(code);
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> list(first, freeaddrinfo);
-  return endpoints_in(first, name.port);
-}
-
-/// So that a name server that is down cannot take every thread of the blocking pool.
-semaphore& look_up_slots() {
-  static auto& slots = *new semaphore(64);  // A static runtime may outlive any other static.
-  return slots;
-}
-
 /// It may outlive its caller, and so owns all that it uses. `running` closes when it ends.
 task<answer> look_up(host_port name, oneshot_sender<std::monostate> running) {
   const auto until_the_end = std::move(running);
-  const auto slot = co_await look_up_slots().acquire();
-  co_return co_await blocking("resolve " + name.host, [&name] { return ask_system(name); });
+  co_return endpoints_in(co_await io::look_up(name.host), name.port);
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
+#include <ringlet/error.hpp>
 #include <ringlet/net/unix.hpp>
+#include <ringlet/sim/active.hpp>
 #include <ringlet/sleep.hpp>
 
 #include "socket_file.hpp"
@@ -55,6 +57,7 @@ task<result<unix_stream>> unix_stream::connect(std::string address) {
 }
 
 result<std::pair<unix_stream, unix_stream>> unix_stream::pair() {
+  if (sim::is_active()) return errc::not_simulated;
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends.data()) != 0)
     return std::error_code(errno, std::system_category());

@@ -1,8 +1,10 @@
 #include <ringlet/log.hpp>
 #include <ringlet/runtime.hpp>
+#include <ringlet/signal_set.hpp>
 
 #include "diagnostics/metrics.hpp"
 #include "scheduler/cores.hpp"
+#include "scheduler/task_walk.hpp"
 #include "toolkit/runtime_core.hpp"
 
 #include <fmt/format.h>
@@ -23,6 +25,12 @@ void require_range(const char* option, unsigned value, unsigned highest) {
 runtime_options checked(runtime_options options) {
   constexpr unsigned most_threads = 1024;
   constexpr unsigned kernel_limit = 32768;
+  if (detail::host::current().is_simulated())
+    throw std::logic_error("a runtime inside a simulation would reach the real network");
+  if (options.driver == io_driver::simulated)
+    throw std::invalid_argument("the simulated driver comes with a ringlet::sim::world");
+  if (options.stall_threshold.length() < std::chrono::milliseconds(1))
+    throw std::invalid_argument("stall_threshold must be at least 1 ms");
   if (options.threads == 0) options.threads = std::min(detail::usable_cores(), most_threads);
   require_range("threads", options.threads, most_threads);
   require_range("leaders", options.leaders, options.threads);
@@ -50,10 +58,24 @@ void report_stragglers(detail::scheduler& workers, std::size_t tasks) {
                        std::chrono::duration<double>(call.age).count(), call.name));
 }
 
+task<> dump_on(signal_set signals, detail::scheduler& workers) {
+  for (;;) {
+    co_await signals.next();
+    const task_dump dump = detail::dump_tasks_of(workers);
+    log_lines(fmt::format("live tasks: {}\n{}", dump.tasks.size(), dump.to_string()));
+  }
+}
+
 }  // namespace
 
 runtime::runtime(const runtime_options& options)
-    : scheduler_(std::make_shared<detail::runtime_core>(checked(options), detail::host::real())) {}
+    : scheduler_(std::make_shared<detail::runtime_core>(checked(options), detail::host::real())) {
+  if (options.dump_signal == 0) return;
+  // It has a thread of its own, since all of this runtime's may be stuck.
+  signal_listener_ = std::make_unique<runtime>(runtime_options{
+      .threads = 1, .driver = io_driver::epoll, .stall_threshold = delay::forever()});
+  signal_listener_->spawn(dump_on(signal_set{options.dump_signal}, *scheduler_)).detach();
+}
 
 runtime::~runtime() {
   if (!shut_down_) static_cast<void>(shutdown(delay::forever()));
@@ -90,6 +112,8 @@ unsigned runtime::threads() const noexcept { return scheduler_->size(); }
 const driver_info& runtime::driver() const noexcept { return scheduler_->chosen_driver(); }
 
 runtime_metrics runtime::metrics() const { return detail::metrics_of(*scheduler_); }
+
+task_dump runtime::dump_tasks() const { return detail::dump_tasks_of(*scheduler_); }
 
 std::optional<unsigned> worker_index() noexcept {
   const detail::worker* self = detail::this_thread.self;

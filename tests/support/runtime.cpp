@@ -5,10 +5,24 @@
 #include <stdexcept>
 
 namespace test {
+namespace {
+
+std::string variant_name() {
+  const char* named = std::getenv("RINGLET_TEST_VARIANT");  // NOLINT(concurrency-mt-unsafe)
+  return named ? named : "work-stealing";
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> simulation_seed() {
+  std::optional<std::uint64_t> chosen;
+  if (variant_name() == "simulated")
+    ringlet::sim::for_each_seed(1, [&](std::uint64_t seed) { chosen = seed; });
+  return chosen;
+}
 
 ringlet::runtime_options options(unsigned threads) {
-  const char* named = std::getenv("RINGLET_TEST_VARIANT");  // NOLINT(concurrency-mt-unsafe)
-  const std::string variant = named ? named : "work-stealing";
+  const std::string variant = variant_name();
   ringlet::runtime_options chosen{.threads = threads};
   if (variant.find("leader") != std::string::npos)
     chosen.mode = ringlet::scheduling::leader_followers;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ringlet/ringlet.hpp>
+#include <ringlet/simulation.hpp>
 
 #include "support/catch.hpp"
 
@@ -10,6 +11,7 @@
 #include <chrono>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <utility>
@@ -24,8 +26,13 @@ namespace test {
 /// have cores.
 ringlet::runtime_options options(unsigned threads = 4);
 
+/// The variant "simulated" has no options: it has a seed.
+std::optional<std::uint64_t> simulation_seed();
+
 template <class Work>
 auto run(unsigned threads, Work work) {
+  if (const auto seed = simulation_seed())
+    return ringlet::sim::world(*seed).block_on(std::move(work));
   return ringlet::runtime(options(threads)).block_on(std::move(work));
 }
 

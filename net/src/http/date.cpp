@@ -11,7 +11,7 @@ namespace {
 namespace chrono = std::chrono;
 
 struct cached_date {
-  clock::time_point stale_from = clock::time_point::min();
+  clock::time_point stale_from;
   std::array<char, sizeof("Date: Sun, 06 Nov 1994 08:49:37 GMT\r\n") - 1> line{};
 
   // strftime would follow the locale.
@@ -19,7 +19,7 @@ struct cached_date {
     constexpr std::array days{"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
     constexpr std::array months{"Jan", "Feb", "Mar", "Apr", "May", "Jun",
                                 "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-    const auto wall = chrono::system_clock::now();
+    const auto wall = clock::wall_time();
     const auto second = chrono::floor<chrono::seconds>(wall);
     const auto day = chrono::floor<chrono::days>(wall);
     const chrono::year_month_day date(day);
@@ -39,7 +39,8 @@ constinit thread_local cached_date cache;
 
 // Out of line, so that no coroutine keeps the address of `cache` while it moves to another thread.
 [[gnu::noinline]] std::string_view date_line(clock::time_point now) {
-  if (now >= cache.stale_from) [[unlikely]]
+  // The clocks of simulated hosts differ.
+  if (now >= cache.stale_from || now < cache.stale_from - chrono::seconds(1)) [[unlikely]]
     cache.refresh(now);
   return {cache.line.data(), cache.line.size()};
 }

@@ -47,6 +47,9 @@ class blocking_job : public operation, public list_node<blocking_job> {
 
   status advance(bool cancelled) noexcept final;
   void interrupt() noexcept final;
+  void describe_wait(wait_report& report) const final {
+    report.waits_for("a blocking call", name_);
+  }
 
   std::string name_;
   std::source_location origin_;

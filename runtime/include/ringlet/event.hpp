@@ -12,6 +12,8 @@ namespace detail {
 /// A count that tasks wait to be zero.
 class countdown : public waiter_list {
  public:
+  static constexpr const char* purpose = "an event or a latch";
+
   explicit countdown(std::size_t start) noexcept : left(start) {}
 
   bool is_zero() const noexcept { return left == 0; }

@@ -21,13 +21,13 @@ class [[nodiscard]] generator {
 
  public:
   /// To whoever resumed it, a `co_yield` looks like a return that leaves the frame in place.
-  struct promise_type : detail::awaiting_promise {
+  struct promise_type : detail::giving_promise {
     generator get_return_object() noexcept { return generator(*this); }
     void return_void() const noexcept {}
 
     template <std::convertible_to<T> From = T>
     std::suspend_always yield_value(From&& value) {
-      auto& consumer = *static_cast<next_awaiter*>(value_slot());
+      auto& consumer = *static_cast<next_awaiter*>(destination);
       consumer.value_.emplace(std::forward<From>(value));
       consumer.source_->frame_ = this;
       return {};
@@ -76,9 +76,10 @@ class [[nodiscard]] generator<T>::next_awaiter final : public detail::call {
                               "the generator was cut off, was moved, or is in use");
 
     detail::promise_base& producer = *std::exchange(source_->frame_, nullptr);
-    producer.link(*this, parent.runs_in(), this);
-    if (must_pause && detail::should_yield()) return start_later(parent, producer);
-    return start(parent, producer);
+    producer.link(*this, parent.runs_in());
+    static_cast<promise_type&>(producer).destination = this;
+    return_to(parent);
+    return must_pause && detail::should_yield() ? start_later(producer) : start(producer);
   }
 
   std::optional<T> await_resume() {

@@ -20,11 +20,12 @@ enum class hand_over : std::uint8_t {
   after_handling,   ///< One thread works at a time, unless it is backed up or stuck.
 };
 
-/// How a runtime talks to the kernel. Tasks are written the same for both.
+/// How a runtime talks to the kernel. Tasks are written the same for all.
 enum class io_driver : std::uint8_t {
   automatic,  ///< What `RINGLET_DRIVER` names, or else io_uring unless the kernel refuses it.
   io_uring,
   epoll,
+  simulated,  ///< That of a `sim::world`. A `runtime` cannot have it.
 };
 
 struct driver_info {
@@ -75,6 +76,14 @@ struct runtime_options {
   blocking_options blocking{};
 
   io_driver driver = io_driver::automatic;
+
+  /// A task that holds a worker for this long without letting others run is reported, by its name
+  /// and last await. At least 1 ms; `delay::forever()` turns it off.
+  delay stall_threshold = std::chrono::seconds(1);
+
+  /// A signal, such as `SIGQUIT`, on which a dump of all tasks goes to the log, even if every
+  /// worker is stuck. Zero: none.
+  int dump_signal = 0;
 };
 
 }  // namespace ringlet

@@ -15,6 +15,7 @@
 #include <ringlet/log.hpp>
 #include <ringlet/metrics.hpp>
 #include <ringlet/mutex.hpp>
+#include <ringlet/named.hpp>
 #include <ringlet/oneshot.hpp>
 #include <ringlet/options.hpp>
 #include <ringlet/parallel.hpp>
@@ -30,6 +31,7 @@
 #include <ringlet/sleep.hpp>
 #include <ringlet/spawn.hpp>
 #include <ringlet/task.hpp>
+#include <ringlet/task_dump.hpp>
 #include <ringlet/task_group.hpp>
 #include <ringlet/timeout.hpp>
 #include <ringlet/watch.hpp>

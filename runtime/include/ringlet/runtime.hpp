@@ -5,6 +5,7 @@
 #include <ringlet/options.hpp>
 #include <ringlet/result.hpp>
 #include <ringlet/spawn.hpp>
+#include <ringlet/task_dump.hpp>
 
 #include <memory>
 #include <optional>
@@ -56,8 +57,12 @@ class runtime {
   const driver_info& driver() const noexcept;
   runtime_metrics metrics() const;
 
+  /// Any thread may call it, also while workers are stuck.
+  task_dump dump_tasks() const;
+
  private:
   std::shared_ptr<detail::scheduler> scheduler_;
+  std::unique_ptr<runtime> signal_listener_;
   bool shut_down_ = false;
 };
 

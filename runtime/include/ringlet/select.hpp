@@ -41,6 +41,8 @@ class selection : public waiter, public native_awaitable, immovable {
 
  private:
   void interrupt() noexcept final;
+  void describe(wait_report& report) final;
+  void describe_queued(wait_report& report) final { report.suspends(*task_); }
   void run() noexcept final { drive({task_}); }
   void advance(std::size_t index, bool cancelled) noexcept;
 

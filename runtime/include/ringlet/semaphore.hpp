@@ -73,6 +73,7 @@ class [[nodiscard]] permit {
 
 struct semaphore::request {
   using state = semaphore;
+  static constexpr const char* purpose = "a lock or a semaphore";
   static constexpr bool takes_lock = true;
 
   bool is_possible(const semaphore& from, bool first_in_line) const noexcept {

@@ -11,8 +11,26 @@ namespace ringlet {
 
 namespace detail {
 
+/// Runs a child on a strand of its own. It stands as the parent's wait only so that a dump finds
+/// the child.
+class shield_base : public call, waiter {
+ protected:
+  ~shield_base() = default;
+
+  bool start_behind(promise_base& parent, promise_base& child) noexcept;
+  void lower() noexcept;
+
+  strand out_of_reach_;
+
+ private:
+  step child_ended(ending how, strand& child) noexcept final;
+  void describe(wait_report& report) final;
+  void interrupt() noexcept final {}
+  void run() noexcept final {}
+};
+
 template <class T>
-class [[nodiscard]] shield_awaiter final : public call {
+class [[nodiscard]] shield_awaiter final : public shield_base {
  public:
   explicit shield_awaiter(task<T> work) noexcept : work_(std::move(work)) {}
 
@@ -21,18 +39,17 @@ class [[nodiscard]] shield_awaiter final : public call {
 
   template <std::derived_from<promise_base> Promise>
   bool await_suspend(std::coroutine_handle<Promise> parent) noexcept {
-    return start(parent.promise(), adopt(work_, *this, out_of_reach_, value_));
+    return start_behind(parent.promise(), adopt(work_, *this, out_of_reach_, value_));
   }
 
   T await_resume() {
-    this_thread.forks.end_allowance();  // It was granted to a task that was not cancelled.
+    lower();
     rethrow_if_failed();
     return value_.take();
   }
 
  private:
   task<T> work_;
-  strand out_of_reach_;
   [[no_unique_address]] slot<T> value_;
 };
 

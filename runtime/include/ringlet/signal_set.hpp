@@ -7,6 +7,10 @@
 
 namespace ringlet {
 
+namespace detail {
+class signal_source;
+}  // namespace detail
+
 /// Turns signals into something to await, in place of their usual effect.
 ///
 /// It catches them from its construction on, whichever thread they arrive at, and the last set for
@@ -24,9 +28,7 @@ class signal_set {
   task<int> next();
 
  private:
-  class subscription;
-
-  std::unique_ptr<subscription> subscription_;
+  std::unique_ptr<detail::signal_source> source_;
 };
 
 }  // namespace ringlet

@@ -38,6 +38,7 @@ class [[nodiscard]] sleep_operation : public operation {
  private:
   status advance(bool cancelled) noexcept override;
   void interrupt() noexcept override;
+  void describe_wait(wait_report& report) const override { report.waits_until(timer_.deadline); }
 
   expiry until_;
   timer timer_;
@@ -59,6 +60,7 @@ class [[nodiscard]] yield_awaiter final : job, public native_awaitable {
 
  private:
   void run() noexcept override { drive({task_, task_->runs_in().is_cancelled()}); }
+  void describe_queued(wait_report& report) override { report.suspends(*task_); }
 
   promise_base* task_ = nullptr;
 };

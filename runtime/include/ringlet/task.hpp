@@ -20,23 +20,43 @@ namespace detail {
 /// The promise of any coroutine that may await the runtime.
 struct awaiting_promise : promise_base {
   template <class Awaitable>
-  [[gnu::always_inline]] decltype(auto) await_transform(Awaitable&& source) noexcept {
-    if constexpr (requires { source.fork_from(*this); }) {
-      return source.fork_from(*this);
+  [[gnu::always_inline]] decltype(auto) await_transform(
+      Awaitable&& source, std::source_location here = std::source_location::current()) noexcept {
+    if constexpr (requires { source.fork_from(*this, here); }) {
+      return source.fork_from(*this, here);
     } else if constexpr (std::is_base_of_v<native_awaitable, std::remove_cvref_t<Awaitable>>) {
+      arrive_at(here);
       return std::forward<Awaitable>(source);
     } else {
       static_assert(awaitable<Awaitable>, "the operand of co_await is not awaitable");
+      arrive_at(here);
       return foreign_awaiter<Awaitable>(std::forward<Awaitable>(source));
     }
   }
+
+ private:
+  [[gnu::always_inline]] void arrive_at(std::source_location here) noexcept {
+    set_position(here);
+    this_thread.last_await.store(here, std::memory_order_relaxed);
+  }
 };
 
+/// The promise of a coroutine that has something to give. The others are a word smaller.
+struct giving_promise : awaiting_promise {
+  void* destination;
+};
+
+/// Says where the value of a task that has not started goes.
 template <class T>
-struct returning : awaiting_promise {
+[[gnu::always_inline]] inline void direct_value(promise_base& task, slot<T>& value) noexcept {
+  if constexpr (!std::is_void_v<T>) static_cast<giving_promise&>(task).destination = &value;
+}
+
+template <class T>
+struct returning : giving_promise {
   template <std::convertible_to<T> From = T>
   void return_value(From&& value) {
-    static_cast<slot<T>*>(value_slot())->put(std::forward<From>(value));
+    static_cast<slot<T>*>(destination)->put(std::forward<From>(value));
   }
 };
 
@@ -65,7 +85,8 @@ template <class T>
 [[gnu::always_inline]] inline promise_base& adopt(task<T>& work, sink& owner, strand& runs_in,
                                                   slot<T>& value) noexcept {
   promise_base& child = release(work);
-  child.link(owner, runs_in, &value);
+  child.link(owner, runs_in);
+  direct_value(child, value);
   return child;
 }
 
@@ -81,9 +102,14 @@ class call : public sink, public native_awaitable {
 
   /// What `await_suspend` returns.
   [[gnu::always_inline]] bool start(promise_base& parent, promise_base& child) noexcept {
-    if (stack_is_deep()) [[unlikely]]
-      return start_later(parent, child);
     return_to(parent);
+    return start(child);
+  }
+
+  /// The same after `return_to`.
+  [[gnu::always_inline]] bool start(promise_base& child) noexcept {
+    if (stack_is_deep()) [[unlikely]]
+      return start_later(child);
     child.resume();
     if (this_thread.last_ending == ending::returned) [[likely]]
       return false;
@@ -92,8 +118,7 @@ class call : public sink, public native_awaitable {
   }
 
   /// The same, but leaves the child to the scheduler.
-  bool start_later(promise_base& parent, promise_base& child) noexcept {
-    return_to(parent);
+  static bool start_later(promise_base& child) noexcept {
     defer(child);
     return stay_suspended();
   }
@@ -104,6 +129,7 @@ class call : public sink, public native_awaitable {
   }
 
   step child_ended(ending how, strand& child) noexcept override;
+  const promise_base* caller() const noexcept final { return parent_; }
 
  private:
   bool child_failed() noexcept;

@@ -48,6 +48,7 @@ class task_group : detail::timed_join {
 
   struct room_request {
     using state = head_count;
+    static constexpr const char* purpose = "room in a group";
 
     bool is_possible(const state& now, bool /*first_in_line*/) const noexcept {
       if (now.members >= count) now.highest_awaited = std::max(now.highest_awaited, count);
@@ -108,6 +109,7 @@ class task_group : detail::timed_join {
   void launch(detail::job& admitted) noexcept;
   detail::step remove(member& ended, detail::ending how) noexcept;
 
+  void describe(detail::wait_report& report) final;
   void cancel_children() noexcept final;
   void on_parent_cancelled() noexcept final;
   void on_child_ended(detail::ending how) noexcept final;

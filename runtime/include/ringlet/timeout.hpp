@@ -27,6 +27,7 @@ class timeout_base : public timed_join, public native_awaitable {
   strand child_;
 
  private:
+  void describe(wait_report& report) final { report.continues_in(child_); }
   void cancel_children() noexcept final { child_.cancel(); }
   bool parent_unwinds() noexcept final { return a_child_was_cancelled() && parent_is_cancelled(); }
 };

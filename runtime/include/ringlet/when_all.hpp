@@ -29,9 +29,10 @@ class [[nodiscard]] task_pack {
 
   /// What a task awaits in its place. The children start here, before the parent suspends, so that
   /// the compiler can keep them in registers.
-  [[gnu::always_inline]] Awaiter<T...> fork_from(promise_base& parent) noexcept {
+  [[gnu::always_inline]] Awaiter<T...> fork_from(promise_base& parent,
+                                                 std::source_location here) noexcept {
     if (!children_[0]) misuse("a when_all or when_any was awaited twice: make a new one");
-    return {std::exchange(children_, {}), parent};
+    return {std::exchange(children_, {}), parent, here};
   }
 
   /// Tells `value_of` the type.
@@ -96,7 +97,8 @@ class pack_join : public fixed_join<sizeof...(T)> {
   template <std::size_t... I>
   [[gnu::always_inline]] void adopt_all(const child_array& children,
                                         std::index_sequence<I...>) noexcept {
-    (children[I]->template link_at<I>(*this, this->strands_[I], &std::get<I>(values_)), ...);
+    (children[I]->template link_at<I>(*this, this->strands_[I]), ...);
+    (direct_value(*children[I], std::get<I>(values_)), ...);
   }
 };
 
@@ -105,7 +107,8 @@ class all_awaiter final : public pack_join<T...> {
   using child_array = typename pack_join<T...>::child_array;
 
  public:
-  [[gnu::always_inline]] all_awaiter(const child_array& children, promise_base& parent) noexcept
+  [[gnu::always_inline]] all_awaiter(const child_array& children, promise_base& parent,
+                                     std::source_location here) noexcept
       : pack_join<T...>(children) {
     const in_frame self(*this, parent);
     if (stack_is_deep() || !push_siblings(children)) [[unlikely]] {
@@ -114,6 +117,8 @@ class all_awaiter final : public pack_join<T...> {
     } else {
       run_from<0>(self, *children[0]);
     }
+    // Unlike other awaits, a fork pays for its position only if it has to wait.
+    if (!this->await_ready()) self.task().set_position(here);
   }
 
   [[gnu::always_inline]] auto await_resume() {

@@ -33,6 +33,7 @@ class batch_join : public join, public native_awaitable {
   std::array<strand, most> strands_;
 
  private:
+  void describe(wait_report& report) final;
   void cancel_children() noexcept final;
 
   std::size_t count_;

@@ -13,8 +13,10 @@ namespace detail {
 template <class... T>
 class any_awaiter final : public pack_join<T...> {
  public:
-  any_awaiter(const typename pack_join<T...>::child_array& children, promise_base& parent) noexcept
+  any_awaiter(const typename pack_join<T...>::child_array& children, promise_base& parent,
+              std::source_location here) noexcept
       : pack_join<T...>(children) {
+    parent.set_position(here);
     this->defer_all(children, parent);
   }
 

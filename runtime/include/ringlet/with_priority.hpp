@@ -29,6 +29,7 @@ class priority_switch : public call, job {
   }
 
   void run() noexcept final { drive(next_); }
+  void describe_queued(wait_report& report) final { report.suspends(*next_.task); }
 
   step child_ended(ending how, strand& child) noexcept final {
     queue(call::child_ended(how, child), outer_);

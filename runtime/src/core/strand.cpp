@@ -10,8 +10,7 @@ void strand::cancel() noexcept {
   guard held(*this);
   if (held.is_cancelled()) return;
   held.word_ |= cancelled;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  if (auto* waiting_in = reinterpret_cast<waiter*>(held.word_ & ~flags)) waiting_in->interrupt();
+  if (waiter* waiting_in = held.waiting_in()) waiting_in->interrupt();
 }
 
 std::uintptr_t strand::lock_contended() noexcept {

@@ -49,7 +49,9 @@ void drive(step next) noexcept {
     sink& owner = next.task->reports_to();
     strand& runs_in = next.task->runs_in();
     ending how = ending::cancelled;
-    if (next.unwind) {
+    this_thread.running.store(&runs_in, std::memory_order_relaxed);
+    this_thread.last_await.store(next.task->position(), std::memory_order_relaxed);
+    if (next.unwind || this_thread.only_unwinds) {
       next.task->destroy();
     } else {
       this_thread.forks.end_allowance();

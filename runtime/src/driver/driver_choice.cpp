@@ -58,7 +58,8 @@ chosen_drivers make_rings(host& machine, runtime_options options, unsigned count
 
 chosen_drivers choose_drivers(host& machine, const runtime_options& options, unsigned count) {
   const driver_info demand = demand_of(options);
-  if (demand.kind == io_driver::epoll) return make_all(machine, options, count, demand);
+  if (demand.kind == io_driver::epoll || demand.kind == io_driver::simulated)
+    return make_all(machine, options, count, demand);
   if (demand.kind == io_driver::io_uring) return make_rings(machine, options, count, demand.reason);
   try {
     return make_rings(machine, options, count, "the kernel allows it");

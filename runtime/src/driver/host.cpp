@@ -1,13 +1,16 @@
 #include "driver/host.hpp"
 
 #include <ringlet/random.hpp>
+#include <ringlet/sim/active.hpp>
 
 #include "driver/epoll_driver.hpp"
 #include "driver/system_call.hpp"
 #include "driver/unique_descriptor.hpp"
 #include "driver/uring_driver.hpp"
 
+#include <netdb.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
 #include <sys/sendfile.h>
@@ -15,6 +18,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 #include <tuple>
 #include <utility>
 
@@ -62,6 +66,26 @@ std::uint64_t real_host::random_seed() noexcept {
 
 std::unique_ptr<driver> real_host::make_driver(const driver_options& options) {
   return options.kind == io_driver::epoll ? make_epoll_driver(options) : make_uring_driver(options);
+}
+
+io::name_answer real_host::look_up(const std::string& name) {
+  addrinfo hints{};
+  hints.ai_socktype = SOCK_STREAM;  // Or each address comes once for every type.
+  addrinfo* first = nullptr;
+  io::name_answer answer{.status = getaddrinfo(name.c_str(), nullptr, &hints, &first)};
+  if (answer.status == EAI_SYSTEM) answer.system_error = errno;
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> list(first, freeaddrinfo);
+  for (const addrinfo* entry = first; entry; entry = entry->ai_next) {
+    io::socket_address& address = answer.addresses.emplace_back();
+    address.size = entry->ai_addrlen;
+    std::memcpy(&address.storage, entry->ai_addr, entry->ai_addrlen);
+  }
+  return answer;
+}
+
+int real_host::start_thread(void* (*call)(void*), void* argument) noexcept {
+  pthread_t started{};
+  return pthread_create(&started, nullptr, call, argument);
 }
 
 int real_host::open(int family, int type) noexcept {
@@ -161,6 +185,8 @@ clock::time_point clock::now() noexcept { return detail::host::current().now(); 
 std::chrono::system_clock::time_point clock::wall_time() noexcept {
   return detail::host::current().wall_time();
 }
+
+bool sim::is_active() noexcept { return detail::host::current().is_simulated(); }
 
 random_generator::random_generator() noexcept : state_(detail::host::current().random_seed()) {}
 

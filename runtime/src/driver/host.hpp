@@ -2,6 +2,7 @@
 
 #include <ringlet/clock.hpp>
 #include <ringlet/io/bytes.hpp>
+#include <ringlet/io/name_answer.hpp>
 #include <ringlet/io/socket_address.hpp>
 
 #include "driver/driver.hpp"
@@ -27,6 +28,17 @@ class host {
   virtual std::chrono::system_clock::time_point wall_time() noexcept = 0;
   virtual std::uint64_t random_seed() noexcept = 0;
   virtual std::unique_ptr<driver> make_driver(const driver_options& options) = 0;
+
+  /// A socket refers to its host between these calls.
+  virtual void hold() noexcept {}
+  virtual void let_go() noexcept {}
+
+  /// It blocks.
+  virtual io::name_answer look_up(const std::string& name) = 0;
+
+  /// Has `call(argument)` run on a new thread. Returns an `errno`, or zero. A simulated host has no
+  /// threads, and makes the call a little later, outside any task.
+  virtual int start_thread(void* (*call)(void*), void* argument) noexcept = 0;
 
   virtual int open(int family, int type) noexcept = 0;
   virtual void close(int socket) noexcept = 0;
@@ -67,6 +79,9 @@ class real_host : public host {
   std::chrono::system_clock::time_point wall_time() noexcept override;
   std::uint64_t random_seed() noexcept override;
   std::unique_ptr<driver> make_driver(const driver_options& options) override;
+
+  io::name_answer look_up(const std::string& name) override;
+  int start_thread(void* (*call)(void*), void* argument) noexcept override;
 
   int open(int family, int type) noexcept override;
   void close(int socket) noexcept override;

@@ -2,6 +2,7 @@
 #include <ringlet/error.hpp>
 #include <ringlet/file.hpp>
 #include <ringlet/io/piecewise.hpp>
+#include <ringlet/sim/active.hpp>
 
 #include "driver/system_call.hpp"
 #include "io/open_file.hpp"
@@ -37,6 +38,7 @@ class [[nodiscard]] checkpoint final : public detail::operation {
  private:
   status advance(bool /*cancelled*/) noexcept override { return status::done; }
   void interrupt() noexcept override {}
+  void describe_wait(detail::wait_report& /*report*/) const override {}
 };
 
 open_how how_to_open(const open_options& options, bool beneath) {
@@ -83,6 +85,7 @@ task<result<std::size_t>> read_all(shared_file source, std::span<std::byte> into
                                    std::uint64_t offset) {
   constexpr std::size_t most_at_once = std::size_t{256} * 1024;
   if (!source) co_return errc::closed;
+  if (sim::is_active()) co_return errc::not_simulated;
   std::size_t done = 0;
   while (done < into.size()) {
     co_await checkpoint();
@@ -117,6 +120,7 @@ task<result<>> flush(shared_file target, request_kind kind) {
 /// `call` returns what the system call does.
 template <class Call>
 task<result<>> in_pool(const char* name, Call call) {
+  if (sim::is_active()) co_return errc::not_simulated;
   co_return to_result(co_await blocking(name, [&call] { return or_errno(call()); }));
 }
 
@@ -128,6 +132,7 @@ task<result<>> invalid() { return fail(std::make_error_code(std::errc::invalid_a
 
 task<result<file>> file::open_in(shared_file directory, bool beneath, std::string path,
                                  open_options options) {
+  if (sim::is_active()) co_return errc::not_simulated;
   if (beneath && !directory) co_return errc::closed;
   const bool changes = options.create || options.exclusive || options.truncate;
   if (has_zero(path) || (changes && !options.write)) co_return std::errc::invalid_argument;
@@ -193,6 +198,7 @@ task<result<>> file::close() {
 }
 
 task<result<file_status>> status_of(std::string path) {
+  if (sim::is_active()) co_return errc::not_simulated;
   if (has_zero(path)) co_return std::errc::invalid_argument;
   co_return co_await blocking("stat", [&path] { return status_at(AT_FDCWD, path.c_str(), 0); });
 }

@@ -2,6 +2,7 @@
 
 #include <ringlet/blocking.hpp>
 #include <ringlet/error.hpp>
+#include <ringlet/sim/active.hpp>
 
 #include "driver/system_call.hpp"
 #include "scheduler/worker.hpp"
@@ -30,6 +31,8 @@ class [[nodiscard]] file_request final : public operation, io_target {
   }
 
   void interrupt() noexcept override { started_on_->cancel(what_.kind, what_.descriptor, *this); }
+
+  void describe_wait(wait_report& report) const override { report.waits_for("a file"); }
 
   void complete(completion& news) noexcept override {
     result_ = news.result;
@@ -69,6 +72,7 @@ int open_file::read_cached(io::mutable_bytes into, std::uint64_t offset) const n
 task<result<std::size_t>> perform(shared_file target, request what) {
   constexpr std::size_t largest = std::size_t{1} << 30;
   if (!target) co_return errc::closed;
+  if (sim::is_active()) co_return errc::not_simulated;
   if (!is_valid_offset(what.offset)) co_return std::errc::invalid_argument;
   what.descriptor = target->descriptor();
   what.size = std::min(what.size, largest);

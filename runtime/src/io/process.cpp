@@ -1,6 +1,7 @@
 #include <ringlet/blocking.hpp>
 #include <ringlet/process.hpp>
 #include <ringlet/shield.hpp>
+#include <ringlet/sim/active.hpp>
 #include <ringlet/spawn.hpp>
 
 #include "driver/system_call.hpp"
@@ -76,6 +77,7 @@ class process::child : detail::immovable {
 };
 
 task<result<process>> process::spawn(std::vector<std::string> command, process_options options) {
+  if (sim::is_active()) co_return errc::not_simulated;
   result<detail::launched> launched =
       co_await blocking("spawn", [&] { return detail::launch(command, options); });
   if (!launched) co_return launched.error();

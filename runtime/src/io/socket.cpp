@@ -40,6 +40,7 @@ bool fills_error_queue(int level, int name) {
 
 result<socket> socket::open(int family, int type) {
   host& machine = host::current();
+  if (machine.is_simulated() && family != AF_INET && family != AF_INET6) return errc::not_simulated;
   const int number = machine.open(family, type);
   if (number < 0) return detail::to_error_code(-number);
   auto* state = new socket_state(machine, number);

@@ -1,4 +1,5 @@
 #include <ringlet/detail/socket_operations.hpp>
+#include <ringlet/io/socket.hpp>
 
 #include "io/socket_state.hpp"
 #include "scheduler/worker.hpp"
@@ -12,6 +13,10 @@ namespace ringlet::detail {
 
 operation::status socket_operation::advance(bool cancelled) noexcept {
   socket_->lock.lock();
+  if (!is_linked() && socket_->is_out_of_reach()) [[unlikely]] {
+    socket_->lock.unlock();
+    return finish(out_of_reach);
+  }
   intrusive_list<socket_operation>& queue = socket_->queue(way_);
   if (!is_linked()) queue.push_back(*this);
 
@@ -34,6 +39,10 @@ operation::status socket_operation::advance(bool cancelled) noexcept {
 void socket_operation::interrupt() noexcept {
   const spin_guard guard(socket_->lock);
   nudge();
+}
+
+void socket_operation::describe_wait(wait_report& report) const {
+  report.waits_for_socket(purpose(), socket_->descriptor);
 }
 
 void socket_operation::nudge() noexcept {
@@ -171,6 +180,10 @@ bool concerns_only_the_peer(int error) {
 }
 
 }  // namespace
+
+accepting::~accepting() {
+  if (accepted_) const io::socket never_delivered(*accepted_);
+}
 
 operation::status accepting::attempt(bool cancelled) noexcept {
   int number = take_result().value_or(-EAGAIN);

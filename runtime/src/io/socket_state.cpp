@@ -13,6 +13,7 @@ namespace ringlet::detail {
 std::error_code to_error_code(int error) noexcept {
   if (error == closed_here) return errc::closed;
   if (error == ended_early) return errc::unexpected_end;
+  if (error == out_of_reach) return errc::not_simulated;
   return {error, std::system_category()};
 }
 

@@ -13,6 +13,7 @@ namespace ringlet::detail {
 // Errors that are stored beside values of `errno`.
 inline constexpr int closed_here = -1;
 inline constexpr int ended_early = -2;
+inline constexpr int out_of_reach = -3;
 
 std::error_code to_error_code(int error) noexcept;
 
@@ -25,7 +26,16 @@ std::error_code to_error_code(int error) noexcept;
 /// deleted when, besides, its handle is gone.
 class socket_state final : io_target, public allocated_like_frames, immovable {
  public:
-  socket_state(host& of_host, int number) noexcept : machine(of_host), descriptor(number) {}
+  socket_state(host& of_host, int number) noexcept : machine(of_host), descriptor(number) {
+    machine.hold();
+  }
+  ~socket_state() { machine.let_go(); }
+
+  /// Nothing crosses the edge of a simulated host.
+  bool is_out_of_reach() const noexcept {
+    const host& caller = host::current();
+    return &caller != &machine && (caller.is_simulated() || machine.is_simulated());
+  }
 
   /// Releases the lock after a change that may have left the socket unused.
   void unlock_and_settle() noexcept;

@@ -45,6 +45,13 @@ class job_queue {
     return jobs_.top_rank();
   }
 
+  /// Under the lock, so that none of them runs meanwhile.
+  template <class Visit>
+  void for_each(Visit visit) {
+    const biased_guard guard(lock_);
+    jobs_.for_each(visit);
+  }
+
   /// Takes the lock, so it is ordered against every `push`.
   bool empty() noexcept {
     const biased_guard guard(lock_);

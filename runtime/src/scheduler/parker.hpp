@@ -36,6 +36,9 @@ class parker : public list_node<parker> {
 
   void announce_awake() noexcept { state_ = state::awake; }
 
+  /// For a worker without a thread, between its steps.
+  void leave_to_ring() noexcept { state_.store(state::on_ring, std::memory_order_relaxed); }
+
   // For any thread.
 
   /// False if the worker was not idle, or is being woken already. It then looks for reasons again

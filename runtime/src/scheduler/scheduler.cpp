@@ -23,6 +23,7 @@ scheduler::scheduler(const runtime_options& options, host& machine)
     : has_process_barrier_(options.optional_kernel_features && enable_process_barrier()),
       hands_over_after_handling_(options.mode == scheduling::leader_followers &&
                                  options.rotation == hand_over::after_handling),
+      watchdog_(*this, options.stall_threshold.length()),
       workers_stopped_(options.threads) {
   // This is all the difference between the modes: a worker that has a ring to itself always leads.
   const unsigned rings =
@@ -34,6 +35,7 @@ scheduler::scheduler(const runtime_options& options, host& machine)
   for (unsigned i = 0; i < options.threads; ++i)
     workers_.push_back(std::make_unique<worker>(*this, i, *reactors_[i % rings]));
 
+  if (machine.is_simulated()) return;
   try {
     start_threads(options.pin_threads, machine);
   } catch (...) {
@@ -56,7 +58,7 @@ void scheduler::start_threads(bool pin, host& machine) {
                        fmt::format("ringlet-{}", each->index()).c_str());
     if (pin) pin_to(threads_.back(), cores[each->index() % cores.size()]);
   }
-  if (size() == 1) return;
+  if (!watchdog_.is_needed()) return;
   watchdog_thread_ = std::thread([this] { watchdog_.run(); });
   pthread_setname_np(watchdog_thread_.native_handle(), "ringlet-watch");
 }

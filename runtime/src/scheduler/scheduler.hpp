@@ -23,7 +23,8 @@ namespace ringlet::detail {
 /// its owner, or found by the watchdog. So that protocol needs no ordering.
 class scheduler : immovable {
  public:
-  /// Starts the threads. `options` are valid, and name the number of threads.
+  /// Starts the threads, unless the host is simulated. `options` are valid, and name the number of
+  /// threads.
   scheduler(const runtime_options& options, host& machine);
 
   /// No task may be left.
@@ -87,7 +88,7 @@ class scheduler : immovable {
   std::atomic<bool> cancelling_{false};
   std::atomic<bool> stopping_{false};
   std::atomic<bool> rescue_wanted_{false};
-  watchdog watchdog_{*this};
+  watchdog watchdog_;
 
   alignas(64) std::atomic<clock::time_point> work_wanted_from_{clock::time_point::max()};
   alignas(64) std::atomic<unsigned> submissions_{0};

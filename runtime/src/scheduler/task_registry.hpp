@@ -36,6 +36,13 @@ class task_registry {
   void add(root& task) noexcept;
   void remove(root& task) noexcept;
 
+  /// Under the lock, so that none of them ends meanwhile.
+  template <class Visit>
+  void for_each(Visit visit) {
+    const biased_guard guard(lock_);
+    tasks_.for_each(visit);
+  }
+
   /// Cancels every task, and from now on counts them in `stragglers`.
   void close(straggler_count& stragglers) noexcept;
 

@@ -11,17 +11,24 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr clock::duration shortest_interval = 400us;
-constexpr clock::duration longest_interval = 5ms;
+constexpr clock::duration longest_for_rescues = 5ms;
+constexpr clock::duration longest_for_stalls = 100ms;
 
 /// A worker that is getting on looks at the clock many times within this.
 constexpr clock::duration stuck_after = 300us;
 
 }  // namespace
 
+bool watchdog::is_needed() const noexcept { return scheduler_.size() > 1 || stalls_.is_on(); }
+
 void watchdog::run() noexcept {
+  const clock::duration longest_interval =
+      std::clamp(stalls_.interval(), shortest_interval,
+                 scheduler_.size() > 1 ? longest_for_rescues : longest_for_stalls);
   clock::duration interval = longest_interval;
   std::unique_lock guard(mutex_);
   while (!changed_.wait_for(guard, interval, [this] { return stopping_; })) {
+    stalls_.look(interval);
     const clock::time_point now = clock::now();
     interval = inspect(now) ? shortest_interval : std::min(interval * 3 / 2, longest_interval);
     if (!all_idle_since(now - longest_interval)) continue;

@@ -3,6 +3,8 @@
 #include <ringlet/clock.hpp>
 #include <ringlet/detail/immovable.hpp>
 
+#include "scheduler/stall_detector.hpp"
+
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
@@ -19,7 +21,11 @@ class scheduler;
 /// `dormant_`; the watchdog sets `dormant_` before it reads the workers' states.
 class watchdog : immovable {
  public:
-  explicit watchdog(scheduler& watched) noexcept : scheduler_(watched) {}
+  watchdog(scheduler& watched, clock::duration stall_threshold) noexcept
+      : scheduler_(watched), stalls_(watched, stall_threshold) {}
+
+  /// Whether it has anything to watch for.
+  bool is_needed() const noexcept;
 
   /// Returns after `stop`.
   void run() noexcept;
@@ -38,6 +44,7 @@ class watchdog : immovable {
   bool inspect(clock::time_point now) noexcept;
 
   scheduler& scheduler_;
+  stall_detector stalls_;
   std::atomic<bool> dormant_{false};
   std::mutex mutex_;
   std::condition_variable changed_;

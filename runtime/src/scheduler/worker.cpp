@@ -78,6 +78,7 @@ void worker::run() noexcept {
     this_thread.forks.always_lock();
   }
   forks_.store(&this_thread.forks, std::memory_order_release);
+  show(&this_thread);
 
   busy_.start(read_clock());
   while (!scheduler_.is_stopping()) {
@@ -92,6 +93,7 @@ void worker::run() noexcept {
   }
   busy_.stop(read_clock());
 
+  show(nullptr);
   fork_deque::release(this_thread.forks.exchange({}));
   biased_lock::dismiss_this_thread();
   this_thread.frames.close();
@@ -198,6 +200,8 @@ void worker::check_pace() noexcept {
 clock::time_point worker::read_clock() noexcept {
   const clock::time_point now = clock::now();
   now_.store(now, std::memory_order_relaxed);
+  if (is_stepped_) [[unlikely]]
+    turn_end_ = now;  // Its clock stands still while a task runs.
   return now;
 }
 
@@ -221,6 +225,18 @@ void worker::wait_for_posters() const noexcept {
 worker* worker::next_host() noexcept {
   worker& chosen = scheduler_.worker_at(index_ + hosts_chosen_++);
   return &chosen.home_ == &home_ ? nullptr : &chosen;
+}
+
+void worker::show(const thread_state* state) noexcept {
+  const spin_guard guard(shown_lock_);
+  shown_ = state;
+}
+
+worker::occupation worker::current_occupation() noexcept {
+  const spin_guard guard(shown_lock_);
+  if (!shown_ || !parker_.is_awake()) return {};
+  return {shown_->running.load(std::memory_order_relaxed),
+          shown_->last_await.load(std::memory_order_relaxed)};
 }
 
 bool worker::has_stealable_work() const noexcept {

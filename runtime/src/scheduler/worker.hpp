@@ -37,7 +37,8 @@ class counter {
 /// is over leave the deque together, as one paused job, so the deque is empty between turns and no
 /// tree can bury another. All tasks of a turn have the same priority.
 ///
-/// `worker.cpp` runs jobs, `worker_idle.cpp` finds them.
+/// `worker.cpp` runs jobs, `worker_idle.cpp` finds them, and `worker_step.cpp` does both in a
+/// simulation.
 class alignas(64) worker : immovable {
  public:
   /// A worker is backed up when the last job in its queue would wait longer than it takes another
@@ -50,6 +51,10 @@ class alignas(64) worker : immovable {
 
   /// Returns when the scheduler stops.
   void run() noexcept;
+
+  /// In place of `run`, for a worker without a thread: takes in its news, and runs one job that
+  /// chance picks. False if no job is left. A `post` then wakes its ring.
+  bool step(random_generator& chance) noexcept;
 
   void queue(job& woken) noexcept { ready_.push(woken); }
 
@@ -93,6 +98,17 @@ class alignas(64) worker : immovable {
   }
   clock::time_point last_seen() const noexcept { return now_.load(std::memory_order_relaxed); }
 
+  struct occupation {
+    const strand* running = nullptr;  ///< Null if it is idle. It may be gone: only compare it.
+    std::source_location last_await;
+  };
+  occupation current_occupation() noexcept;
+
+  template <class Visit>
+  void for_each_queued(Visit visit) {
+    ready_.for_each(visit);
+  }
+
   bool has_stealable_work() const noexcept;
   void ask_for_rescue() noexcept { needs_rescue_ = true; }
 
@@ -116,6 +132,9 @@ class alignas(64) worker : immovable {
   void run_woken() noexcept;
   void spend_step() noexcept;
   void check_pace() noexcept;
+  void show(const thread_state* state) noexcept;
+  void shuffle_jobs(random_generator& chance) noexcept;
+  void scatter_forks() noexcept;
 
   bool has_jobs() const noexcept { return ready_.size_hint() + paused_.size_hint() > 0; }
   void poll(reactor& source) noexcept;
@@ -141,6 +160,8 @@ class alignas(64) worker : immovable {
   bool turn_has_forked_ = false;
   int turn_slices_ = 0;  ///< Since the turn last started its oldest child.
   bool owes_hand_over_ = false;
+  bool is_stepped_ = false;
+  std::size_t steps_until_shuffle_ = 0;
   unsigned unequal_batches_ = 0;
   unsigned hosts_chosen_ = 0;
   random_generator random_;
@@ -161,6 +182,8 @@ class alignas(64) worker : immovable {
   std::atomic<bool> invited_{false};
   std::atomic<bool> needs_rescue_{false};
   std::atomic<unsigned> posters_{0};
+  spin_lock shown_lock_;
+  const thread_state* shown_ = nullptr;  ///< Under that lock, which keeps its thread from ending.
 };
 
 }  // namespace ringlet::detail

@@ -2,6 +2,10 @@
 
 namespace ringlet::detail {
 
+void batch_join::describe(wait_report& report) {
+  for (strand& child : std::span(strands_).first(count_)) report.joins(child);
+}
+
 void batch_join::cancel_children() noexcept {
   for (strand& child : std::span(strands_).first(count_)) child.cancel();
 }

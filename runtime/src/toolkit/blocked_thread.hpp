@@ -1,5 +1,8 @@
 #pragma once
 
+#include <ringlet/detail/misuse.hpp>
+#include <ringlet/sim/active.hpp>
+
 #include <condition_variable>
 #include <mutex>
 
@@ -9,6 +12,8 @@ namespace ringlet::detail {
 class blocked_thread {
  public:
   void wait() {
+    if (sim::is_active())
+      misuse("get() would block the only thread of a simulation: use world::wait_for or block_on");
     std::unique_lock guard(mutex_);
     changed_.wait(guard, [this] { return released_; });
   }

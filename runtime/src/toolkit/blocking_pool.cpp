@@ -16,8 +16,8 @@ constexpr auto relaxed = std::memory_order_relaxed;
 
 }  // namespace
 
-blocking_pool::blocking_pool(const blocking_options& options)
-    : options_(options), cores_(core_mask::of_this_thread()) {}
+blocking_pool::blocking_pool(const blocking_options& options, host& machine)
+    : options_(options), machine_(machine), cores_(core_mask::of_this_thread()) {}
 
 bool blocking_pool::submit(blocking_job& job) noexcept {
   job.submitted_ = clock::now();
@@ -94,11 +94,11 @@ void blocking_pool::summon_and_unlock() noexcept {
 
 void blocking_pool::start_thread() noexcept {
   const auto entry = [](void* pool) -> void* {
-    static_cast<blocking_pool*>(pool)->serve();
+    blocking_pool& self = *static_cast<blocking_pool*>(pool);
+    self.machine_.is_simulated() ? self.serve_once() : self.serve();
     return nullptr;
   };
-  pthread_t started{};
-  if (const int error = pthread_create(&started, nullptr, entry, this)) fail_to_start(error);
+  if (const int error = machine_.start_thread(entry, this)) fail_to_start(error);
 }
 
 void blocking_pool::fail_to_start(int error) noexcept {
@@ -140,6 +140,15 @@ void blocking_pool::serve() noexcept {
   const std::optional<pthread_t> predecessor = std::exchange(last_to_end_, pthread_self());
   lock_.unlock();
   if (predecessor) pthread_join(*predecessor, nullptr);
+}
+
+/// A simulated thread cannot sleep.
+void blocking_pool::serve_once() noexcept {
+  lock_.lock();
+  if (!queued_.empty()) run_first_job();
+  --searchers_;
+  --threads_;
+  summon_and_unlock();
 }
 
 void blocking_pool::run_first_job() noexcept {

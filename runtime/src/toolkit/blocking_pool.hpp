@@ -5,6 +5,7 @@
 #include <ringlet/metrics.hpp>
 #include <ringlet/options.hpp>
 
+#include "driver/host.hpp"
 #include "scheduler/cores.hpp"
 #include "scheduler/spin_policy.hpp"
 
@@ -26,7 +27,7 @@ namespace ringlet::detail {
 /// wakes few threads, and a burst of long ones wakes them all, one after the other.
 class blocking_pool : immovable {
  public:
-  explicit blocking_pool(const blocking_options& options);
+  blocking_pool(const blocking_options& options, host& machine);
   ~blocking_pool() { stop(); }
 
   /// False if the job was refused. Otherwise it is woken when it is over or dropped.
@@ -63,8 +64,10 @@ class blocking_pool : immovable {
   void start_thread() noexcept;
   void fail_to_start(int error) noexcept;
   void serve() noexcept;
+  void serve_once() noexcept;
 
   const blocking_options options_;
+  host& machine_;
   const core_mask cores_;  ///< A thread would otherwise inherit the one core of a pinned worker.
 
   mutable spin_lock lock_;

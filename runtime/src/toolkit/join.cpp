@@ -54,6 +54,10 @@ bool join::drop_last_holds(std::uint32_t count) noexcept {
 }
 
 step join::conclude() noexcept {
+  if (this_thread.only_unwinds) [[unlikely]] {
+    if (has(threw)) delete exception_;
+    return {relay_.parent, true};
+  }
   if (relay_.rank() == current_rank()) [[likely]]
     return {relay_.parent, !has(threw) && parent_unwinds()};
   schedule(relay_, *relay_.home);
@@ -107,6 +111,11 @@ void join::relay::interrupt() noexcept {
     if (holds == 0) return;
   } while (!owner->holds_.compare_exchange_weak(holds, holds + 1, std::memory_order_relaxed));
   schedule(*this, *home);
+}
+
+void join::relay::describe(wait_report& report) {
+  report.suspends(*parent);
+  owner->describe(report);
 }
 
 void join::relay::run() noexcept {

@@ -13,6 +13,11 @@ void operation::attach(promise_base& task) noexcept {
   set_rank(current_rank());
 }
 
+void operation::describe(wait_report& report) {
+  report.suspends(*task_);
+  describe_wait(report);
+}
+
 bool operation::begin(promise_base& task) noexcept {
   attach(task);
   status now = status::withdrawn;

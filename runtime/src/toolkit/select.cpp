@@ -37,6 +37,12 @@ void selection::interrupt() noexcept {
     if (waiting_ & bit_of(i)) branches_[i]->interrupt();
 }
 
+void selection::describe(wait_report& report) {
+  report.suspends(*task_);
+  for (std::size_t i = 0; i < branches_.size(); ++i)
+    if (waiting_ & bit_of(i)) branches_[i]->describe_wait(report);
+}
+
 bool selection::begin(promise_base& task, std::span<operation* const> branches) noexcept {
   task_ = &task;
   branches_ = branches;

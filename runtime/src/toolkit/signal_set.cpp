@@ -2,6 +2,9 @@
 // need the signal blocked in every thread, and child processes would inherit that.
 #include <ringlet/io/socket.hpp>
 #include <ringlet/signal_set.hpp>
+#include <ringlet/sim/active.hpp>
+
+#include "toolkit/signal_source.hpp"
 
 #include <fmt/format.h>
 #include <sys/socket.h>
@@ -21,7 +24,7 @@
 namespace ringlet {
 namespace {
 
-constexpr int highest_signal = 64;
+constexpr int highest_signal = detail::signal_source::highest;
 
 std::uint64_t bit_of(int number) { return std::uint64_t{1} << (number - 1); }
 
@@ -61,15 +64,11 @@ void on_signal(int number) {
   throw std::system_error(error, std::system_category(), what);
 }
 
-}  // namespace
-
-class signal_set::subscription {
+class subscription final : public detail::signal_source {
  public:
   subscription() : subscription(open_pair()) {}
-  subscription(const subscription&) = delete;
-  subscription& operator=(const subscription&) = delete;
 
-  ~subscription() {
+  ~subscription() override {
     if (!mailbox_) return;
     const std::scoped_lock guard(registration);
     const std::uint64_t wanted = mailbox_->wanted.exchange(0);
@@ -82,11 +81,9 @@ class signal_set::subscription {
     mailbox_->socket = -1;
   }
 
-  void add(int number) {
+  void add(int number) override {
     const std::scoped_lock guard(registration);
     if (!mailbox_) claim_mailbox();
-    if (number < 1 || number > highest_signal)
-      fail(EINVAL, fmt::format("there is no signal {}", number));
     if (mailbox_->wanted.fetch_or(bit_of(number)) & bit_of(number)) return;
 
     struct sigaction catching{};
@@ -100,7 +97,7 @@ class signal_set::subscription {
     ++current.sets;
   }
 
-  task<int> next() {
+  task<int> next() override {
     std::uint8_t number = 0;
     (co_await reader_.read_exact({&number, 1})).value();
     mailbox_->pending &= ~bit_of(number);
@@ -135,15 +132,23 @@ class signal_set::subscription {
   mailbox* mailbox_ = nullptr;
 };
 
+}  // namespace
+
 signal_set::signal_set(std::initializer_list<int> numbers)
-    : subscription_(std::make_unique<subscription>()) {
-  for (const int number : numbers) subscription_->add(number);
+    : source_(sim::is_active() ? detail::simulated_signals() : std::make_unique<subscription>()) {
+  for (const int number : numbers) {
+    if (number < 1 || number > highest_signal)
+      fail(EINVAL, fmt::format("there is no signal {}", number));
+    if (number == SIGKILL || number == SIGSTOP)
+      fail(EINVAL, fmt::format("signal {} cannot be caught", number));
+    source_->add(number);
+  }
 }
 
 signal_set::signal_set(signal_set&& other) noexcept = default;
 signal_set& signal_set::operator=(signal_set&& other) noexcept = default;
 signal_set::~signal_set() = default;
 
-task<int> signal_set::next() { return subscription_->next(); }
+task<int> signal_set::next() { return source_->next(); }
 
 }  // namespace ringlet

@@ -52,6 +52,11 @@ void spawned_base::run() noexcept {
   drive({task});
 }
 
+void spawned_base::describe_queued(wait_report& report) {
+  report.suspends(*task_);
+  report.has_member(strand_);  // No registry lists it yet.
+}
+
 step spawned_base::child_ended(ending how, strand& /*child*/) noexcept {
   registry_->remove(*this);
   exception_ = how == ending::threw ? take_boxed_exception() : nullptr;

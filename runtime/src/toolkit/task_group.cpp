@@ -19,6 +19,7 @@ class task_group::member final : public detail::root {
 
  private:
   void run() noexcept override { detail::drive({task_}); }
+  void describe_queued(detail::wait_report& report) override { report.suspends(*task_); }
 
   detail::step child_ended(ending how, detail::strand& /*child*/) noexcept override {
     return group_.remove(*this, how);
@@ -104,6 +105,12 @@ void task_group::cancel() noexcept {
   const biased_guard guard(members_lock_);
   if (std::exchange(cancelled_, true)) return;
   members_.for_each([](detail::root& each) { each.cancel(); });
+}
+
+void task_group::describe(detail::wait_report& report) {
+  report.joins(body_);
+  report.hold(members_lock_);
+  members_.for_each([&](detail::root& each) { report.has_member(each.top()); });
 }
 
 void task_group::cancel_children() noexcept {

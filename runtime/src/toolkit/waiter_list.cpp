@@ -86,6 +86,7 @@ class queued_operation::thread_proxy final : public queued_operation, public blo
  private:
   bool attempt(bool first_in_line) noexcept override { return real_.attempt(first_in_line); }
   void run() noexcept override { release(); }
+  void describe_wait(wait_report& /*of_no_task*/) const override {}
 
   queued_operation& real_;
 };

@@ -41,7 +41,7 @@ struct free_coroutine {
 
 /// Cancellation does not reach a foreign awaitable; it takes effect at the next await.
 template <class Awaitable>
-class foreign_awaiter final : job {
+class foreign_awaiter final : waiter {
  public:
   explicit foreign_awaiter(Awaitable&& source) noexcept : source_(&source) {}
 
@@ -51,6 +51,7 @@ class foreign_awaiter final : job {
   bool await_suspend(std::coroutine_handle<Promise> task) {
     task_ = &task.promise();
     set_rank(current_rank());
+    strand::guard(task_->runs_in()).set_waiter(this);
     relay(*this_thread.self);
     return stay_suspended();
   }
@@ -74,7 +75,17 @@ class foreign_awaiter final : job {
     schedule(*this, home);
   }
 
-  void run() noexcept override { drive({task_}); }
+  void interrupt() noexcept override {}
+
+  void describe(wait_report& report) override {
+    report.suspends(*task_);
+    report.waits_for("another library's awaitable");
+  }
+
+  void run() noexcept override {
+    strand::guard(task_->runs_in()).set_waiter(nullptr);
+    drive({task_});
+  }
 
   std::remove_reference_t<Awaitable>* source_;
   promise_base* task_ = nullptr;

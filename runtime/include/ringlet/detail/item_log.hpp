@@ -65,6 +65,7 @@ enum class on_lag : std::uint8_t { fail, skip };
 template <class T, on_lag Lag>
 struct read_request {
   using state = item_log<T>;
+  static constexpr const char* purpose = "a broadcast or a watch";
   static constexpr bool borrows = true;
 
   bool is_possible(const state& from, bool /*first_in_line*/) const noexcept {

@@ -33,6 +33,7 @@ template <class T>
 struct receive_request {
   using state = item_queue<T>;
   using handle = channel_end<state, side::receiving>;
+  static constexpr const char* purpose = "an item from a channel";
 
   bool is_possible(const state& from, bool /*first_in_line*/) const noexcept {
     if (!from.items.empty()) [[likely]]
@@ -59,6 +60,7 @@ template <class T, class Item>
 struct send_request {
   using state = item_queue<T>;
   using handle = channel_end<state, side::sending>;
+  static constexpr const char* purpose = "room in a channel";
   static constexpr bool borrows = std::is_reference_v<Item>;
 
   bool is_possible(const state& to, bool /*first_in_line*/) const noexcept {

@@ -8,10 +8,15 @@
 
 namespace ringlet::detail {
 
+class wait_report;
+
 /// What a worker's queue holds.
 class job {
  public:
   virtual void run() noexcept = 0;
+
+  /// For a dump, while it is queued: names the task that it would resume, if no wait does.
+  virtual void describe_queued(wait_report& /*report*/) {}
 
   // Neither may be called while the job is in a list, which then knows its priority.
   priority rank() const noexcept { return rank_; }
@@ -70,6 +75,15 @@ class job_list {
     if (mixed_turns_ % 16 == 0 && count(priority::low) > 0) return &pop(priority::low);
     if (mixed_turns_ % 4 == 3 && count(priority::normal) > 0) return &pop(priority::normal);
     return pop();
+  }
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const lane& each : lanes_) {
+      job* next = each.first;
+      for (std::size_t left = each.size; left > 0; next = --left > 0 ? next->next_ : nullptr)
+        visit(*next);
+    }
   }
 
   /// Splits off `most` jobs, the highest priorities first, or all if there are fewer.

@@ -27,6 +27,7 @@ class join : public sink, immovable {
   explicit join(std::uint32_t children) noexcept : holds_(children + 1) {}
   ~join() {}  // NOLINT(modernize-use-equals-default): the unions delete that.
 
+  virtual void describe(wait_report& report) = 0;
   virtual void cancel_children() noexcept = 0;
   virtual void on_parent_cancelled() noexcept { cancel_children(); }
 
@@ -83,6 +84,7 @@ class join : public sink, immovable {
       set_rank(current_rank());
     }
     void interrupt() noexcept override;
+    void describe(wait_report& report) override;
     void run() noexcept override;
 
     join* owner;
@@ -120,6 +122,10 @@ class fixed_join : public join {
  protected:
   fixed_join() noexcept : join(Count) {}
   ~fixed_join() = default;
+
+  void describe(wait_report& report) final {
+    for (strand& child : strands_) report.joins(child);
+  }
 
   void cancel_children() noexcept final {
     for (strand& child : strands_) child.cancel();

@@ -37,6 +37,8 @@ class [[nodiscard]] operation : public waiter, public native_awaitable {
   /// Called at the await, unless the task is cancelled already, and after each wake-up.
   virtual status advance(bool cancelled) noexcept = 0;
 
+  virtual void describe_wait(wait_report& report) const = 0;
+
   /// For an operation that has something to stop before its task may unwind.
   virtual bool must_start_although_cancelled() noexcept { return false; }
 
@@ -55,6 +57,8 @@ class [[nodiscard]] operation : public waiter, public native_awaitable {
   friend class selection;
 
   void attach(promise_base& task) noexcept;
+  void describe(wait_report& report) final;
+  void describe_queued(wait_report& report) final { report.suspends(*task_); }
 
   promise_base* task_ = nullptr;
   worker* home_ = nullptr;  ///< Null once it is done and only waits for its turn.

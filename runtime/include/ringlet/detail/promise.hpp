@@ -9,11 +9,13 @@
 #include <ringlet/detail/slot.hpp>
 #include <ringlet/detail/strand.hpp>
 #include <ringlet/detail/thread_state.hpp>
+#include <ringlet/detail/wait_report.hpp>
 
 #include <coroutine>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <source_location>
 
 namespace ringlet::detail {
 
@@ -28,6 +30,9 @@ class sink {
  public:
   /// The task's frame is gone. If it threw, this must call `take_exception`.
   virtual step child_ended(ending how, strand& child) noexcept = 0;
+
+  /// The task that awaits the child directly, if one does.
+  virtual const promise_base* caller() const noexcept { return nullptr; }
 
  protected:
   ~sink() = default;
@@ -70,7 +75,11 @@ class promise_base : public allocated_like_frames {
  public:
   promise_base() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero it.
 
-  std::suspend_always initial_suspend() const noexcept { return {}; }
+  [[gnu::always_inline]] std::suspend_always initial_suspend(
+      std::source_location start = std::source_location::current()) noexcept {
+    set_position(start);
+    return {};
+  }
   std::suspend_never final_suspend() const noexcept { return {}; }
 
   [[gnu::always_inline]] void unhandled_exception() const noexcept { keep_exception(runs_in()); }
@@ -84,11 +93,16 @@ class promise_base : public allocated_like_frames {
   /// Destroys a task that never started.
   RINGLET_SLOW_PATH void discard() noexcept { destroy(); }
 
-  // The owner calls one of these two before the task starts. `value` is the task's `slot`.
+  /// The await at which the task is suspended, or its start.
+  std::source_location position() const noexcept { return position_; }
+  [[gnu::always_inline]] void set_position(std::source_location at) noexcept {
+    ::new (&position_) std::source_location(at);
+  }
 
-  [[gnu::always_inline]] void link(sink& owner, strand& runs_in, void* value) noexcept {
+  // The owner calls one of these two before the task starts.
+
+  [[gnu::always_inline]] void link(sink& owner, strand& runs_in) noexcept {
     strand_ = address(&runs_in);
-    value_ = value;
     sink_ = &owner;
   }
 
@@ -96,19 +110,17 @@ class promise_base : public allocated_like_frames {
   /// `strands_offset` bytes into the owner. The index goes in the spare bits of the strand's
   /// address.
   template <std::size_t Index>
-  [[gnu::always_inline]] void link_at(sink& owner, strand& runs_in, void* value) noexcept {
+  [[gnu::always_inline]] void link_at(sink& owner, strand& runs_in) noexcept {
     if constexpr (Index < index_bits) {
       strand_ = address(&runs_in) + Index + 1;
-      value_ = value;
     } else {
-      link(owner, runs_in, value);
+      link(owner, runs_in);
     }
   }
   static constexpr std::size_t strands_offset = 64;
 
   // NOLINTBEGIN(performance-no-int-to-ptr)
   strand& runs_in() const noexcept { return *reinterpret_cast<strand*>(strand_ & ~index_bits); }
-  void* value_slot() const noexcept { return value_; }
   sink& reports_to() const noexcept {
     const std::size_t place = strand_ & index_bits;
     if (place == 0) return *sink_;
@@ -123,8 +135,10 @@ class promise_base : public allocated_like_frames {
   static std::uintptr_t address(void* of) noexcept { return reinterpret_cast<std::uintptr_t>(of); }
 
   std::uintptr_t strand_;
-  void* value_;
   sink* sink_;
+  union {
+    std::source_location position_;
+  };
 };
 
 }  // namespace ringlet::detail

@@ -15,6 +15,7 @@ class root : public job,
              immovable {
  public:
   void cancel() noexcept { strand_.cancel(); }
+  strand& top() noexcept { return strand_; }
 
  protected:
   explicit root(priority rank) noexcept { set_rank(rank); }

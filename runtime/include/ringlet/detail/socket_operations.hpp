@@ -40,6 +40,11 @@ class socket_operation : public operation, public list_node<socket_operation> {
   /// `advance`, for the operation whose turn it is.
   virtual status attempt(bool cancelled) noexcept = 0;
 
+  /// For a dump. The descriptor's number follows.
+  virtual const char* purpose() const noexcept {
+    return way_ == direction::in ? "input on" : "room to send on";
+  }
+
   /// Waits for `nudge`.
   status sleep() noexcept {
     asleep_ = true;
@@ -62,6 +67,7 @@ class socket_operation : public operation, public list_node<socket_operation> {
  private:
   status advance(bool cancelled) noexcept final;
   void interrupt() noexcept final;
+  void describe_wait(wait_report& report) const final;
 
   int error_ = 0;
   direction way_;
@@ -209,11 +215,13 @@ class accepting : public request_operation {
  protected:
   explicit accepting(socket_state& listener) noexcept
       : request_operation(listener, direction::in) {}
-  ~accepting() = default;
+  accepting(accepting&&) = default;
+  ~accepting();
 
-  socket_state* accepted_ = nullptr;
+  socket_state* accepted_ = nullptr;  ///< Closed at the end, unless it has been taken.
 
  private:
+  const char* purpose() const noexcept final { return "a connection on"; }
   status attempt(bool cancelled) noexcept final;
 };
 
@@ -236,6 +244,7 @@ class [[nodiscard]] connect_operation final : public request_operation {
   result<> await_resume() const noexcept { return outcome(); }
 
  private:
+  const char* purpose() const noexcept override { return "the peer to answer on"; }
   status attempt(bool cancelled) noexcept override;
 
   io::socket_address to_;

@@ -64,6 +64,7 @@ class spawned_base : public root {
   bool remove_joiner(joiner& waiting) noexcept;
 
   void run() noexcept final;
+  void describe_queued(wait_report& report) final;
   step child_ended(ending how, strand& child) noexcept final;
 
   std::atomic<std::uintptr_t> state_{running};
@@ -102,6 +103,7 @@ class join_operation : public operation, joiner {
   bool must_start_although_cancelled() noexcept final;
   status advance(bool cancelled) noexcept final;
   void interrupt() noexcept final;
+  void describe_wait(wait_report& report) const final { report.waits_for("a spawned task"); }
   void task_finished() noexcept final { wake(); }
 
   spawned_base* target_;

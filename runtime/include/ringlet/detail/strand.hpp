@@ -15,6 +15,9 @@ class waiter : public job {
   /// the wait may be ending already.
   virtual void interrupt() noexcept = 0;
 
+  /// For a dump, with the strand locked.
+  virtual void describe(wait_report& report) = 0;
+
  protected:
   ~waiter() = default;
 };
@@ -36,6 +39,10 @@ class strand {
     ~guard() { strand_.word_.store(word_, std::memory_order_release); }
 
     bool is_cancelled() const noexcept { return word_ & cancelled; }
+
+    waiter* waiting_in() const noexcept {
+      return reinterpret_cast<waiter*>(word_ & ~flags);  // NOLINT(performance-no-int-to-ptr)
+    }
 
     /// Null when the wait is over.
     void set_waiter(waiter* waiting_in) noexcept {

@@ -5,9 +5,11 @@
 
 #include <atomic>
 #include <cstdint>
+#include <source_location>
 
 namespace ringlet::detail {
 
+class strand;
 class worker;
 
 /// Why a call to resume a task came back.
@@ -29,11 +31,18 @@ struct alignas(64) thread_state {
   /// simply returns writes nothing here.
   ending last_ending = ending::returned;
 
+  /// In a simulated process that was killed: tasks are unwound in place of being resumed.
+  bool only_unwinds = false;
+
   /// Tasks start inside their parent's stack frame as long as the stack is above this address.
   std::uintptr_t stack_floor = 0;
 
   /// Awaits that need not suspend, and jobs, until the worker next looks at the clock.
   int steps_left = 1;
+
+  // What a dump or a stall report says of the running task. Others only compare the pointer.
+  std::atomic<const strand*> running{nullptr};
+  std::atomic<std::source_location> last_await;
 
   worker* self = nullptr;  ///< Null on other threads.
   lock_mark* mark = nullptr;

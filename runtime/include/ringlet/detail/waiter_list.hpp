@@ -98,7 +98,8 @@ class queued_operation : public operation, public list_node<queued_operation> {
 
 /// Makes a `Request` awaitable. That has a type `state`, derived from `waiter_list`, and:
 /// - `is_possible(state, first_in_line)` and `perform(state)`, which run under the lock;
-/// - `outcome(state)`, which runs afterwards, in the task.
+/// - `outcome(state)`, which runs afterwards, in the task;
+/// - `purpose`, which says in a dump what the task waits for.
 template <class Request>
 class [[nodiscard]] queued : public queued_operation {
   using state = typename Request::state;
@@ -149,6 +150,8 @@ class [[nodiscard]] queued : public queued_operation {
  private:
   state& shared() const noexcept { return static_cast<state&>(*list_); }
 
+  void describe_wait(wait_report& report) const final { report.waits_for(Request::purpose); }
+
   bool would_take_lock() noexcept final {
     if constexpr (requires { Request::takes_lock; }) {
       const biased_guard held = list_->lock_quietly();
@@ -170,6 +173,7 @@ class [[nodiscard]] queued : public queued_operation {
 template <class State, bool (State::*Holds)() const noexcept>
 struct condition {
   using state = State;
+  static constexpr const char* purpose = State::purpose;
 
   bool is_possible(const State& now, bool /*first_in_line*/) const noexcept {
     return (now.*Holds)();

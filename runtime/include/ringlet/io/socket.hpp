@@ -123,7 +123,7 @@ class socket {
 
     result<Connection> await_resume() {
       if (failed()) return error();
-      return Connection(socket(*accepted_));
+      return Connection(socket(*std::exchange(accepted_, nullptr)));
     }
   };
 
