@@ -10,6 +10,7 @@ chat_server = executable('chat-server', 'chat_server.cpp', dependencies: server_
 tcp_proxy = executable('tcp-proxy', 'tcp_proxy.cpp', dependencies: server_flags_dep)
 
 if has_http
-  http_server = executable('http-server', 'http/http_server.cpp', dependencies: server_flags_dep,
+  http_server = executable('http-server', 'http/http_server.cpp', 'http/admin.cpp',
+                           dependencies: server_flags_dep,
                            cpp_args: '-DHAS_TLS=@0@'.format(has_tls.to_int()))
 endif

@@ -7,6 +7,7 @@ import pathlib
 import random
 import re
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
@@ -42,7 +43,8 @@ def content(size):
 class Client(contextlib.AbstractContextManager):
     """h11 raises an error for any response that breaks the protocol."""
 
-    def __init__(self, port, tls=None):
+    def __init__(self, port, tls=None, host="h"):
+        self.host = host
         self.socket = socket.create_connection(("127.0.0.1", port), timeout=60)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if tls:
@@ -60,7 +62,8 @@ class Client(contextlib.AbstractContextManager):
     def begin(self, method, target, headers=()):
         if self.state.our_state is h11.DONE:
             self.state.start_next_cycle()
-        self.send(h11.Request(method=method, target=target, headers=[("Host", "h"), *headers]))
+        self.send(h11.Request(method=method, target=target,
+                              headers=[("Host", self.host), *headers]))
 
     def next(self):
         while (event := self.state.next_event()) is h11.NEED_DATA:
@@ -214,13 +217,84 @@ class HttpServer(unittest.TestCase):
     def test_a_bad_flag_gets_one_line(self):
         missing = self.folder / "missing"
         for flags in (["--root", missing], ["--root", self.root / "0"], ["--key", missing],
-                      ["--cert", missing], ["--cert", missing, "--key", missing]):
+                      ["--cert", missing], ["--cert", missing, "--key", missing],
+                      *(["--admin-port", bad] for bad in ("", "x", "80x", "-1", "65536"))):
             with self.subTest(flags):
                 run = subprocess.run([SERVER, "--port", "0", *flags], capture_output=True,
                                      text=True, timeout=60)
                 self.assertEqual((run.returncode, run.stdout), (1, ""))
                 self.assertEqual(len(run.stderr.splitlines()), 1, run.stderr)
                 self.assertIn(flags[0], run.stderr)
+
+
+@contextlib.contextmanager
+def with_admin(*flags):
+    with running("--admin-port", "0", *flags) as (server, port):
+        printed = re.fullmatch(r"admin on 127\.0\.0\.1:(\d+)\n", server.stdout.readline())
+        with Client(int(printed[1]), host="localhost") as admin:
+            yield port, admin
+
+
+def total(admin, name):
+    _, text = admin.ask("GET", "/metrics")
+    return sum(map(float, re.findall(rf"^ringlet_{name}\S* (\S+)$", text.decode(), re.MULTILINE)))
+
+
+class AdminPort(unittest.TestCase):
+    def test_metrics_follow_the_traffic(self):
+        with with_admin() as (port, admin), Client(port) as client:
+            before = total(admin, "worker_completions_total")
+            for _ in range(50):
+                client.ask("GET", "/")
+            self.assertGreater(total(admin, "worker_completions_total"), before)
+            self.assertEqual(admin.headers["content-type"],
+                             "text/plain; version=0.0.4; charset=utf-8")
+            self.assertEqual(client.ask("GET", "/metrics")[0], 404)
+            self.assertEqual(admin.ask("GET", "/")[0], 404)
+
+    def test_it_stays_on_its_own_address(self):
+        with with_admin("--host", "127.0.0.2") as (_, admin):
+            self.assertEqual(admin.ask("GET", "/metrics")[0], 200)
+
+    def test_it_answers_while_every_worker_computes(self):
+        with with_admin("--drain", "0") as (port, admin), contextlib.ExitStack() as stack:
+            for _ in range(16):
+                client = stack.enter_context(Client(port))
+                client.begin("GET", "/fib/45")
+            while total(admin, "worker_busy_seconds_total") < 0.2:
+                time.sleep(0.01)
+            status, dump = admin.ask("GET", "/tasks")
+            self.assertEqual((status, admin.headers["content-type"]),
+                             (200, "text/plain; charset=utf-8"))
+            self.assertIn(b"shutdown signal", dump)
+            self.assertIn(b"fib", dump)
+
+    def test_only_loopback_names_are_answered(self):
+        good = ["localhost", "LocalHost:9", "127.0.0.1", "127.1.2.3:80", "[::1]", "[::1]:80"]
+        bad = ["example.org", "example.org:80", "localhost.example.org", "127.0.0.1.example.org",
+               "127.example.org:80", "localhost:80.example.org", "192.0.2.1", "[::2]", "80", ""]
+        with with_admin() as (_, admin):
+            for admin.host in good + bad:
+                for target in "/metrics", "/tasks":
+                    self.assertEqual(admin.ask("GET", target)[0],
+                                     200 if admin.host in good else 403, admin.host)
+
+    def test_a_taken_port_is_an_error(self):
+        with socket.create_server(("127.0.0.1", 0)) as taken:
+            flags = ["--port", "0", "--admin-port", str(taken.getsockname()[1])]
+            run = subprocess.run([SERVER, *flags], capture_output=True, text=True, timeout=60)
+        self.assertEqual((run.returncode, run.stdout), (1, ""))
+        self.assertRegex(run.stderr, "--admin-port .* in use")
+
+    def test_sigquit_dumps_the_tasks_and_the_server_goes_on(self):
+        with running() as (server, port), Client(port) as client:
+            client.ask("GET", "/")
+            server.send_signal(signal.SIGQUIT)
+            self.assertTrue(any("shutdown signal" in line for line in server.stderr))
+            self.assertEqual(client.ask("GET", "/")[0], 200)
+            server.terminate()
+            server.stderr.read()  # The rest of the dump.
+            self.assertEqual(server.wait(60), 0)
 
 
 if __name__ == "__main__":
