@@ -1,6 +1,7 @@
 pages = files(
   '../../README.md',
   '../../docs/cancellation.md',
+  '../../docs/diagnostics.md',
   '../../docs/io.md',
   '../../docs/networking.md',
   '../../docs/runtime.md',
