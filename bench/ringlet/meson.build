@@ -1,4 +1,4 @@
-foreach name : ['fib', 'files', 'toolkit', 'udp']
+foreach name : ['fib', 'files', 'simulation', 'toolkit', 'udp']
   executable(name, name + '.cpp', include_directories: '..',
              dependencies: [ringlet_net_dep, fmt_dep])
 endforeach

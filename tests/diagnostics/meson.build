@@ -1,1 +1,1 @@
-suites += {'diagnostics': files('log_test.cpp', 'metrics_test.cpp')}
+suites += {'diagnostics': files('dump_test.cpp', 'log_test.cpp', 'metrics_test.cpp')}

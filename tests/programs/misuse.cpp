@@ -1,8 +1,11 @@
 // Makes the mistake that its argument names.
 #include <ringlet/ringlet.hpp>
+#include <ringlet/simulation.hpp>
 
+#include <cstdlib>
 #include <memory>
 #include <string_view>
+#include <thread>
 
 namespace {
 
@@ -34,10 +37,23 @@ ringlet::task<> err(std::string_view mistake, std::unique_ptr<ringlet::runtime>&
   if (mistake == "result") static_cast<void>(*ringlet::result<int>(std::errc::io_error));
 }
 
+void wake_from_a_thread() {
+  ringlet::event ready;
+  ringlet::sim::world world(1);
+  const auto waiting = world.tester().spawn(ready.wait());
+  world.run_for(std::chrono::seconds(1));
+  std::thread([&ready] { ready.set(); }).join();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::string_view mistake = argc > 1 ? argv[1] : "";
+  if (mistake == "get-in-simulation") ringlet::sim::world(1).tester().spawn(nothing()).get();
+  if (mistake == "dump") ringlet::dump_tasks();
+  if (mistake == "thread-in-simulation") wake_from_a_thread();
+  if (mistake == "abort-in-sweep")
+    ringlet::sim::for_each_seed(9, [](std::uint64_t seed) { seed == 7 ? std::abort() : void(); });
   if (mistake == "spawn") ringlet::spawn(nothing()).detach();
   auto runtime = std::make_unique<ringlet::runtime>(ringlet::runtime_options{.threads = 1});
   runtime->block_on(err(mistake, runtime));

@@ -5,7 +5,8 @@ from functools import partial
 from ..report import Report
 from ..settings import Settings
 from . import (echo, echo_epoll, echo_shapes, fib, files, http, idle_memory, leader_followers,
-               parked, round_trip, saturated, slow_handler, static_files, steady, tls, toolkit, udp)
+               parked, round_trip, saturated, simulation, slow_handler, static_files, steady, tls,
+               toolkit, udp)
 
 Benchmark = Callable[[Settings], Report]
 
@@ -28,6 +29,7 @@ FULL_RUN: dict[str, Benchmark] = {
     "files": files.run,
     "udp": udp.run,
     "echo-epoll": echo_epoll.run,
+    "simulation": simulation.run,
 }
 
 BY_NAME: dict[str, Benchmark] = {
