@@ -21,7 +21,7 @@ void check_time(const char* name, delay time) {
     throw std::invalid_argument(std::string("a link's ") + name + " is at most 24 hours");
 }
 
-const sim::link& checked(const sim::link& quality) {
+sim::link checked(const sim::link& quality) {
   check_time("latency", quality.latency);
   check_time("jitter", quality.jitter);
   check_chance("loss", quality.loss);

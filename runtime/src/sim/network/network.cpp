@@ -57,7 +57,7 @@ sim::traffic network::traffic() const {
   return total;
 }
 
-sim::traffic network::traffic(node_id sender) const { return node_at(sender).sent; }
+sim::traffic network::traffic(node_id sender) const { return nodes_[sender]->sent; }
 
 node_id network::route(node_id from, inet::ip_address to) const noexcept {
   if (to.is_loopback()) return from;

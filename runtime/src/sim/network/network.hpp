@@ -57,7 +57,7 @@ class network : immovable {
 
   timeline& time() const noexcept { return time_; }
   const inet::link_table& links() const noexcept { return links_; }
-  inet::node& node_at(node_id which) const noexcept { return *nodes_[which]; }
+  inet::node& node_at(node_id which) noexcept { return *nodes_[which]; }
 
   /// Whom `from` reaches at that address, or `inet::nowhere`.
   node_id route(node_id from, inet::ip_address to) const noexcept;

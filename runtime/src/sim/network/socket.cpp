@@ -34,7 +34,7 @@ int socket::parse(const void* raw, socklen_t size, address& parsed) const noexce
 int socket::bind(const io::socket_address& wanted) {
   address parsed;
   if (const int error = parse(wanted.get(), wanted.size, parsed)) return error;
-  if (local_.port != 0 || wanted.storage.ss_family != family) return -EINVAL;
+  if (local_.port != 0 || std::cmp_not_equal(wanted.storage.ss_family, family)) return -EINVAL;
   if (parsed.ip.is_v4() && options_[option::v6_only]) return -EINVAL;
   if (!parsed.ip.is_any() && !home_.has_address(parsed.ip)) return -EADDRNOTAVAIL;
   const ip_address before = std::exchange(local_.ip, parsed.ip);

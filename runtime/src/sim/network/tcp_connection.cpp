@@ -253,9 +253,10 @@ void tcp_connection::start_timer() {
 }
 
 void tcp_connection::happen() noexcept {
-  const std::shared_ptr<tcp_connection> alive = shared_from_this();
+  const std::shared_ptr<tcp_connection> alive = weak_from_this().lock();
   if (has_waited_enough()) {
-    if (orphaned_ || awaited_ == awaited::sign_of_life) send(packet_kind::reset);
+    if (awaited_ == awaited::sign_of_life || (orphaned_ && awaited_ == awaited::window))
+      send(packet_kind::reset);
     end(ETIMEDOUT);
     return;
   }

@@ -23,7 +23,7 @@ int tcp_socket::connect(const io::socket_address& to) {
   address remote;
   address from = local_;
   if (const int error = find_way(to.get(), to.size, remote, from.ip)) return error;
-  if (to.storage.ss_family != family) return -EINVAL;
+  if (std::cmp_not_equal(to.storage.ss_family, family)) return -EINVAL;
   // The port is not taken for good: connections to other peers may use it too.
   if (from.port == 0) from.port = home_.free_port(type, from.ip, remote);
   if (from.port == 0 || home_.has_connection(from, remote)) return -EADDRNOTAVAIL;
