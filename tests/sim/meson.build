@@ -1,4 +1,4 @@
-sim_sources = files('hosts_test.cpp', 'world_test.cpp')
+sim_sources = files('hosts_test.cpp', 'network_test.cpp', 'world_test.cpp')
 if has_http
   sim_sources += files('http_test.cpp')
 endif
