@@ -5,6 +5,7 @@ pages = files(
   '../../docs/io.md',
   '../../docs/networking.md',
   '../../docs/runtime.md',
+  '../../docs/simulation.md',
   '../../docs/toolkit.md',
   '../../docs/tutorial.md',
 )
