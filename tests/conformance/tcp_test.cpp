@@ -1,5 +1,8 @@
 #include "support/sockets.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include <array>
 
 using namespace ringlet;
@@ -75,6 +78,20 @@ TEST_CASE("a peer that does not read holds the sender back, and misses nothing")
     const auto stuck = co_await timeout(20ms, near.send(text));
     CHECK(stuck.error() == std::errc::timed_out);
     CHECK(stuck.sent() < text.size() / 2);
+    auto [all, sent] =
+        co_await when_all(test::read_to_end(far), send_and_finish(near, text.substr(stuck.sent())));
+    CHECK((all == text));
+  });
+}
+
+TEST_CASE("a limit on unsent bytes holds the sender back before its buffer is full") {
+  const std::string text = test::numbered(1'000'000);
+  test::run([&]() -> task<> {
+    auto [near, far] = co_await narrow_pair();
+    near.set_send_buffer_size(200'000).value();
+    near.set_option(IPPROTO_TCP, TCP_NOTSENT_LOWAT, 4096).value();
+    const auto stuck = co_await timeout(20ms, near.send(text));
+    CHECK(stuck.sent() < 300'000);
     auto [all, sent] =
         co_await when_all(test::read_to_end(far), send_and_finish(near, text.substr(stuck.sent())));
     CHECK((all == text));

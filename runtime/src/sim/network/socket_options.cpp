@@ -42,6 +42,7 @@ constexpr auto rules = std::to_array<rule>({
     {IPPROTO_TCP, TCP_KEEPCNT, form::bounded, 9, 1, 127},
     {IPPROTO_TCP, TCP_SYNCNT, form::bounded, 6, 1, 127},
     {IPPROTO_TCP, TCP_USER_TIMEOUT, form::bounded},
+    {IPPROTO_TCP, TCP_NOTSENT_LOWAT, form::bounded},
     {IPPROTO_UDP, UDP_SEGMENT, form::bounded, 0, 0, 65535},
     {SOL_SOCKET, SO_BROADCAST},
     {SOL_SOCKET, SO_PRIORITY, form::bounded},

@@ -19,6 +19,7 @@ enum class option : std::uint8_t {
   keep_count,
   syn_count,
   user_timeout,
+  most_unsent,
   segment_size,
 
   // These are only stored.

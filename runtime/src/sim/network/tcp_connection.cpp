@@ -289,9 +289,19 @@ bool tcp_connection::is_readable() const noexcept {
 
 bool tcp_connection::is_writable() const noexcept {
   if (is_opening()) return false;
-  // As on Linux, a writer is woken once a third of the buffer is free.
-  return is_over() || writes_no_more_ ||
-         std::cmp_less_equal(outgoing_.size(), options_[option::send_buffer] / 3 * 2);
+  if (is_over() || writes_no_more_) return true;
+  // As on Linux, a writer is woken once a third of the buffer is free, and half of what may be
+  // unsent.
+  const std::uint64_t most_unsent = options_[option::most_unsent];
+  return std::cmp_less_equal(outgoing_.size(), options_[option::send_buffer] / 3 * 2) &&
+         (most_unsent == 0 || 2 * (written_ - ever_sent_) < most_unsent);
+}
+
+std::uint64_t tcp_connection::room_to_write() const noexcept {
+  std::uint64_t limit = acknowledged_ + options_[option::send_buffer];
+  if (const int most_unsent = options_[option::most_unsent]; most_unsent > 0)
+    limit = std::min(limit, peer_window_end_ + most_unsent);
+  return limit > written_ ? limit - written_ : 0;
 }
 
 std::size_t tcp_connection::portion_of(std::size_t count, node_id from, node_id to) const noexcept {
@@ -317,10 +327,9 @@ int tcp_connection::read(pieces into) {
 int tcp_connection::write(pieces data) {
   if (error_) return -take_error();
   if (is_over() || writes_no_more_) return -EPIPE;
-  const std::size_t capacity = options_[option::send_buffer];
-  if (is_opening() || outgoing_.size() >= capacity) return -EAGAIN;
-  const std::size_t count =
-      portion_of(std::min(data.size(), capacity - outgoing_.size()), home_.id, peer_node_);
+  const std::size_t room = room_to_write();
+  if (is_opening() || room == 0) return -EAGAIN;
+  const std::size_t count = portion_of(std::min(data.size(), room), home_.id, peer_node_);
   data.copy_to(outgoing_.extend(count));
   written_ += count;
   send_what_fits();

@@ -83,6 +83,10 @@ class tcp_connection final : public std::enable_shared_from_this<tcp_connection>
 
   /// All of `count`, unless the link cuts it short.
   std::size_t portion_of(std::size_t count, node_id from, node_id to) const noexcept;
+
+  /// How many more bytes the send buffer and `TCP_NOTSENT_LOWAT` allow.
+  std::uint64_t room_to_write() const noexcept;
+
   std::uint64_t window_end() const noexcept;
   std::uint64_t stream_end() const noexcept { return written_ + (writes_no_more_ ? 1 : 0); }
   void announce_change() const noexcept;
