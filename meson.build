@@ -37,6 +37,7 @@ endif
 pkgconfig = import('pkgconfig')
 subdir('runtime')
 subdir('net')
+subdir('gossip')
 
 if meson.is_subproject()
   subdir_done()

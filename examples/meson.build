@@ -16,3 +16,6 @@ if has_http
                            dependencies: server_flags_dep,
                            cpp_args: '-DHAS_TLS=@0@'.format(has_tls.to_int()))
 endif
+if has_gossip
+  subdir('gossip')
+endif

@@ -12,6 +12,7 @@ python = find_program('python3')
 
 # Each folder adds to these: Catch2 sources, and scripts in programs/ that drive a server.
 suites = {}
+suite_dependencies = {}
 servers = {
   'echo_server': {'programs': {'ECHO_SERVER': echo_server, 'LOADGEN': loadgen}},
 }
@@ -26,6 +27,9 @@ if has_tls
 endif
 if has_http
   subdir('http')
+endif
+if has_gossip
+  subdir('gossip')
 endif
 
 # support/runtime.cpp says what these mean.
@@ -44,7 +48,7 @@ foreach suite, sources : suites
     include_directories: runtime_internals,
     link_with: test_support,
     cpp_pch: 'support/pch.hpp',
-    dependencies: test_support_dep,
+    dependencies: [test_support_dep, suite_dependencies.get(suite, [])],
   )
   test(suite, program, args: '[once]', suite: suite, timeout: 300)
   foreach variant : suite_variants.get(suite, variants)
