@@ -1,1 +1,1 @@
-gossip_sources += files()
+gossip_sources += files('msgpack_map.cpp')
