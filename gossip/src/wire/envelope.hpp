@@ -6,6 +6,7 @@
 #include "wire/messages.hpp"
 
 #include <cstddef>
+#include <forward_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,6 +14,8 @@
 #include <vector>
 
 namespace ringlet::gossip::wire {
+
+class cipher;
 
 struct envelope_options {
   std::string label{};
@@ -26,6 +29,10 @@ struct envelope_options {
 struct opened_datagram {
   std::vector<datagram_message> messages;
   std::size_t invalid = 0;  ///< The parts that were dropped, or one for the whole packet.
+
+  // What the messages are views of, where that is not the packet.
+  std::vector<char> decrypted{};
+  std::forward_list<std::string> expanded{};
 };
 
 /// The layers around messages: label, encryption, CRC and compression. It never changes, and any
@@ -46,7 +53,19 @@ class envelope {
   std::string seal_stream(const stream_message& message, bool labelled) const;
 
  private:
+  friend class stream_reader;
+
+  bool encrypts() const noexcept { return !ciphers_.empty() && options_.verify_outgoing; }
+  bool takes_plaintext() const noexcept { return ciphers_.empty() || !options_.verify_incoming; }
+  std::string_view label_layer() const noexcept { return label_layer_; }
+
+  /// Tries each key.
+  bool decrypt(std::string_view sealed, std::string_view associated,
+               std::vector<char>& plain) const;
+
   envelope_options options_;
+  std::string label_layer_;  ///< Empty if there is no label.
+  std::vector<std::shared_ptr<const cipher>> ciphers_;
 };
 
 }  // namespace ringlet::gossip::wire

@@ -1,10 +1,14 @@
 #pragma once
 
 #include "wire/envelope.hpp"
+#include "wire/message_scanner.hpp"
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <system_error>
+#include <vector>
 
 namespace ringlet::gossip::wire {
 
@@ -24,6 +28,24 @@ class stream_reader {
 
   /// The memory that it holds.
   std::size_t size() const noexcept;
+
+ private:
+  std::string_view unread() const noexcept;
+
+  /// Lets go of what the last message was a view of.
+  void release();
+
+  /// The size of the frame at the front of `unread`, or zero if it is not all there.
+  result<std::size_t> find_frame(const envelope& layers);
+  result<stream_message> open_frame(std::string_view frame, const envelope& layers);
+
+  bool awaits_label_;
+  std::error_code failure_;
+  message_scanner scanner_;
+  std::vector<char> arrived_;
+  std::size_t consumed_ = 0;
+  std::vector<char> decrypted_;
+  std::unique_ptr<std::string> expanded_;  // A short string would move with the reader.
 };
 
 }  // namespace ringlet::gossip::wire

@@ -22,6 +22,12 @@ class key {
   /// 32 bytes from the system's secure source.
   static key generate();
 
+  key(const key&) = default;
+  key& operator=(const key&) = default;
+
+  /// Wipes this copy.
+  ~key();
+
   std::string to_base64() const;
   std::span<const std::byte> bytes() const noexcept { return {secret_.data(), size_}; }
 
