@@ -177,6 +177,32 @@ TEST_CASE("a stall is reported once, with the task's name and place") {
   CHECK(reports() == 1);
 }
 
+TEST_CASE("many tasks that each hold the worker briefly are no stall") {
+  using ringlet::clock;
+  const test::captured_log log;
+  ringlet::runtime_options options = test::options(1);
+  options.stall_threshold = 20ms;
+  clock::time_point last = clock::now();
+  clock::duration longest{};
+  const auto note_progress = [&] {
+    const clock::time_point before = std::exchange(last, clock::now());
+    longest = std::max(longest, last - before);
+  };
+  const auto hold = [&](clock::duration length) -> task<> {
+    std::this_thread::sleep_for(length);
+    note_progress();
+    co_return;
+  };
+  ringlet::runtime(options).block_on(ringlet::with_group([&](ringlet::task_group& group) -> task<> {
+    // After the quick ones the worker seldom reads its clock.
+    for (int i = 0; i < 1030; ++i) group.spawn(hold(i < 1000 ? 0ms : 4ms));
+    co_return;
+  }));
+  note_progress();
+  const bool machine_stalled = longest >= 10ms;  // A job ends between two notes.
+  CHECK((machine_stalled || log.lines().empty()));
+}
+
 TEST_CASE("the chosen signal dumps the tasks although every worker is stuck") {
   const test::captured_log log;
   std::atomic<bool> released = false;

@@ -34,10 +34,13 @@ void stall_detector::look(clock::duration slept) {
   records_.resize(scheduler_.size());
   for (const auto& each : scheduler_.workers()) {
     record& so_far = records_[each->index()];
-    if (!each->sleeper().is_awake() || each->last_seen() != so_far.last_seen) {
-      so_far = {each->last_seen()};
-    } else if (so_far.held < threshold_ && (so_far.held += slept) >= threshold_) {
-      report_stall(*each);
+    const record now{.last_seen = each->last_seen(), .jobs_run = each->jobs_run()};
+    if (!each->sleeper().is_awake() || now.last_seen != so_far.last_seen ||
+        now.jobs_run != so_far.jobs_run) {
+      so_far = now;
+    } else if (so_far.held < threshold_) {
+      so_far.held += slept;
+      if (so_far.held >= threshold_) report_stall(*each);
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <ringlet/clock.hpp>
 
+#include <cstdint>
 #include <vector>
 
 namespace ringlet::detail {
@@ -27,6 +28,7 @@ class stall_detector {
  private:
   struct record {
     clock::time_point last_seen;
+    std::uint64_t jobs_run = 0;  ///< It may run many jobs between two readings of the clock.
     clock::duration held{};
   };
 

@@ -98,6 +98,8 @@ class alignas(64) worker : immovable {
   }
   clock::time_point last_seen() const noexcept { return now_.load(std::memory_order_relaxed); }
 
+  std::uint64_t jobs_run() const noexcept { return jobs_run_.read(); }
+
   struct occupation {
     const strand* running = nullptr;  ///< Null if it is idle. It may be gone: only compare it.
     std::source_location last_await;
