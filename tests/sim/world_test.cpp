@@ -171,6 +171,17 @@ TEST_CASE("a task that never stops yielding does not stop the clock", "[once]") 
   CHECK(outcome.error() == std::errc::timed_out);
 }
 
+TEST_CASE("a busy task does not starve those of a lower priority", "[once]") {
+  using enum ringlet::priority;
+  sim::world world(1, {.time_limit = 10ms});
+  const auto spin = []() -> task<> {
+    for (;;) co_await ringlet::yield();
+  };
+  const auto busy = world.tester().spawn(ringlet::with_priority(high, spin));
+  for (const ringlet::priority rank : {normal, low})
+    CHECK(world.block_on(ringlet::with_priority(rank, test::fib(5))) == 5);
+}
+
 TEST_CASE("the toolkit runs in a simulation", "[once]") {
   sim::for_each_seed(10, [](std::uint64_t seed) {
     sim::world world(seed);

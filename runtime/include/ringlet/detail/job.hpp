@@ -89,7 +89,11 @@ class job_list {
   /// Splits off `most` jobs, the highest priorities first, or all if there are fewer.
   job_list take(std::size_t most) noexcept {
     job_list taken;
-    if (most >= size_) std::swap(taken, *this);
+    if (most >= size_) {
+      // `mixed_turns_` stays, or the lower priorities of a list that is often taken get no turn.
+      std::swap(taken.lanes_, lanes_);
+      std::swap(taken.size_, size_);
+    }
     while (taken.size_ < most && !empty()) taken.push(pop(top_rank()));
     return taken;
   }
