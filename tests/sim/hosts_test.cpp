@@ -161,6 +161,66 @@ TEST_CASE("a crash resumes no task, and destroys them all", "[once]") {
   });
 }
 
+TEST_CASE("the destructors have run when the test's own crash returns", "[once]") {
+  std::atomic<int> live = 0;
+  sim::world world(1);
+  const sim::host victim = world.add_host("victim");
+  victim.start([&] { return test::parked(live); });
+  for (const auto end : {&sim::host::restart, &sim::host::power_off}) {
+    world.run_for(1ms);
+    REQUIRE(live == 1);
+    (victim.*end)();
+    CHECK(live == 0);
+  }
+}
+
+TEST_CASE("a world's end frees its programs, even if they hold its sockets", "[once]") {
+  std::weak_ptr<net::tcp_listener> watched;
+  {
+    sim::world world(1);
+    const auto port =
+        std::make_shared<net::tcp_listener>(net::tcp_listener::bind(net::endpoint::any(7)).value());
+    watched = port;
+    world.tester().start([port] { return test::forever(); });
+    world.run_for(1ms);
+  }
+  CHECK(watched.expired());
+}
+
+TEST_CASE("a world's end kills a host that a destructor restarts", "[once]") {
+  std::atomic<int> live = 0;
+  {
+    sim::world world(1);
+    const sim::host server = world.add_host("server");
+    server.start([alive = test::tracked(live)] { return test::forever(); });
+    const auto outage = [server]() -> task<> {
+      server.crash();
+      const std::shared_ptr<void> repair(nullptr, [server](void*) { server.restart(); });
+      co_await test::forever();
+    };
+    world.tester().spawn(outage).detach();
+    world.run_for(1ms);
+  }
+  CHECK(live == 0);
+}
+
+TEST_CASE("a crash frees a lock that was on its way to a task", "[once]") {
+  ringlet::semaphore disk(1);
+  const auto plain = [&]() -> task<> { const auto held = co_await disk.acquire(); };
+  const auto selecting = [&]() -> task<> {
+    const auto held = co_await ringlet::select(disk.acquire(), ringlet::sleep_for(1h));
+  };
+  sim::world world(1);
+  const sim::host victim = world.add_host("victim");
+  ringlet::permit first = disk.try_acquire();
+  const auto waiting = GENERATE(true, false) ? victim.spawn(plain) : victim.spawn(selecting);
+  world.run_for(1ms);
+  first.release();
+  REQUIRE(disk.available() == 0);
+  victim.crash();
+  CHECK(disk.available() == 1);
+}
+
 TEST_CASE("a crash leaks no connection that was on its way to a task", "[once]") {
   sim::for_each_seed(100, [](std::uint64_t seed) {
     connected to(seed);
@@ -199,7 +259,8 @@ TEST_CASE("a signal reaches its host's signal set, or kills the process", "[once
   });
   world.run_for(1ms);
   server.send_signal(SIGHUP);
-  CHECK(world.wait_for(std::move(heard)) == SIGHUP);
+  const int number = world.wait_for(std::move(heard));
+  CHECK(number == SIGHUP);
   CHECK(server.is_up());
   server.send_signal(SIGHUP);
   CHECK_FALSE(server.is_up());
@@ -208,6 +269,7 @@ TEST_CASE("a signal reaches its host's signal set, or kills the process", "[once
 TEST_CASE("two thousand hosts talk to one server", "[once]") {
   connected to(1);
   std::vector<ringlet::join_handle<std::string>> clients;
+  clients.reserve(2000);
   for (int i = 0; i < 2000; ++i)
     clients.push_back(
         to.world.add_host(std::to_string(i) + ".client").spawn([i]() -> task<std::string> {

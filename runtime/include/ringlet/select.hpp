@@ -43,7 +43,7 @@ class selection : public waiter, public native_awaitable, immovable {
   void interrupt() noexcept final;
   void describe(wait_report& report) final;
   void describe_queued(wait_report& report) final { report.suspends(*task_); }
-  void run() noexcept final { drive({task_}); }
+  void run() noexcept final;
   void advance(std::size_t index, bool cancelled) noexcept;
 
   promise_base* task_ = nullptr;

@@ -48,7 +48,7 @@ int without_sigpipe(std::size_t wanted, auto call) {
 
 }  // namespace
 
-constinit thread_local host* host::current_ = &linux_host;
+constinit thread_local host* host::of_this_thread = &linux_host;
 
 host& host::real() noexcept { return linux_host; }
 

@@ -19,9 +19,9 @@ namespace ringlet::detail {
 class host {
  public:
   /// The host of the calling worker's runtime, and the real one on other threads.
-  static host& current() noexcept { return *current_; }
+  static host& current() noexcept { return *of_this_thread; }
   static host& real() noexcept;
-  void make_current() noexcept { current_ = this; }
+  void make_current() noexcept { of_this_thread = this; }
 
   virtual bool is_simulated() const noexcept = 0;
   virtual clock::time_point now() noexcept = 0;
@@ -68,7 +68,7 @@ class host {
   ~host() = default;
 
  private:
-  [[gnu::tls_model("initial-exec")]] static constinit thread_local host* current_;
+  [[gnu::tls_model("initial-exec")]] static constinit thread_local host* of_this_thread;
 };
 
 /// Linux itself.

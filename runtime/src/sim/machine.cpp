@@ -74,7 +74,10 @@ detail::scheduler& host::workers() const {
   return machine_->running->workers();
 }
 
-void host::crash() const { mortal(*machine_).kill_process(); }
+void host::crash() const {
+  mortal(*machine_).kill_process();
+  machine_->world.unwind_the_dead();
+}
 
 void host::power_off() const {
   mortal(*machine_).world.net.set_powered(machine_->node, false);
@@ -83,6 +86,7 @@ void host::power_off() const {
 
 void host::restart() const {
   crash();
+  if (is_up()) return;  // A task's destructor has restarted it.
   machine_->world.net.set_powered(machine_->node, true);
   machine_->boot();
 }

@@ -21,6 +21,7 @@ class machine : immovable {
   machine(simulation& in, std::string called, host_addresses at);
 
   void add_program(program added);
+  void forget_programs() noexcept { programs_.clear(); }
   void boot();
 
   /// Does nothing if it is down.

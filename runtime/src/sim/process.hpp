@@ -18,7 +18,7 @@ class simulation;
 class process final : public socket_layer {
  public:
   explicit process(machine& runs_on);
-  ~process();
+  ~process() override;
 
   /// Runs one job or blocking call. False if it has nothing more to do for now.
   bool step() noexcept;

@@ -38,6 +38,8 @@ simulation::simulation(std::uint64_t seed, const sim::world_options& options)
 void simulation::end() noexcept {
   if (is_running_) misuse("a world was destroyed by one of its own tasks: let the test do that");
   kill_all();
+  // What they captured may hold a socket, and so this.
+  for (machine& each : machines_) each.forget_programs();
   if (std::ranges::any_of(dead_, &process::has_tasks)) {
     report("a simulation ended while a task awaited another library, and its memory stays");
     hold();
@@ -101,7 +103,7 @@ void simulation::step_any() noexcept {
 }
 
 void simulation::unwind_the_dead() noexcept {
-  if (listed_dead_.empty()) [[likely]]
+  if (listed_dead_.empty() || is_running_) [[likely]]
     return;
   host& outer = host::current();
   is_running_ = true;
@@ -131,11 +133,15 @@ void simulation::bury(std::unique_ptr<process> victim) noexcept {
 }
 
 void simulation::kill_all() noexcept {
-  for (process* each : std::exchange(listed_, {})) each->is_listed = false;
-  // Power goes first, so that one's end does not wake the others.
-  for (const machine& each : machines_) net.set_powered(each.node, false);
-  for (machine& each : machines_) each.kill_process();
-  unwind_the_dead();
+  const auto is_up = [](const machine& each) { return each.running != nullptr; };
+  // A task's destructor may restart a host.
+  while (!listed_dead_.empty() || std::ranges::any_of(machines_, is_up)) {
+    for (process* each : std::exchange(listed_, {})) each->is_listed = false;
+    // Power goes first, so that one's end does not wake the others.
+    for (const machine& each : machines_) net.set_powered(each.node, false);
+    for (machine& each : machines_) each.kill_process();
+    unwind_the_dead();
+  }
 }
 
 void simulation::note_failure(std::string cause) {

@@ -39,6 +39,9 @@ class simulation : immovable {
   void run_while(const std::function<bool()>& unfinished);
   void run_for(delay length);
 
+  /// Destroys the tasks of killed processes. Inside a step it leaves that to the loop.
+  void unwind_the_dead() noexcept;
+
   /// The run fails after the current step.
   void note_failure(std::string cause);
 
@@ -58,7 +61,6 @@ class simulation : immovable {
 
   void run(const std::function<bool()>& unfinished, clock::time_point limit);
   void step_any() noexcept;
-  void unwind_the_dead() noexcept;
   void kill_all() noexcept;
   [[noreturn]] void fail(const std::string& cause);
 

@@ -43,6 +43,8 @@ void operation::run() noexcept {
     if (now == status::waiting) return;
     runs_in.set_waiter(nullptr);
   }
+  if (this_thread.only_unwinds && now == status::done) [[unlikely]]
+    give_back();
   drive({task_, now == status::withdrawn});
 }
 

@@ -75,6 +75,12 @@ void selection::branch_woke(operation& branch) noexcept {
     if (waiting_ != 0) return;
     runs_in.set_waiter(nullptr);
   }
+  run();
+}
+
+void selection::run() noexcept {
+  if (this_thread.only_unwinds && winner()) [[unlikely]]
+    winner()->give_back();
   drive({task_, winner() == nullptr});
 }
 

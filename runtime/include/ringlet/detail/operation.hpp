@@ -39,6 +39,9 @@ class [[nodiscard]] operation : public waiter, public native_awaitable {
 
   virtual void describe_wait(wait_report& report) const = 0;
 
+  /// It is done, but a simulated crash keeps its task from taking the result.
+  virtual void give_back() noexcept {}
+
   /// For an operation that has something to stop before its task may unwind.
   virtual bool must_start_although_cancelled() noexcept { return false; }
 

@@ -160,6 +160,10 @@ class [[nodiscard]] queued : public queued_operation {
     return false;
   }
 
+  void give_back() noexcept final {
+    if constexpr (requires { Request::takes_lock; }) await_resume().release();
+  }
+
   bool attempt(bool first_in_line) noexcept final {
     if (!request_.is_possible(shared(), first_in_line)) return false;
     if (claim()) request_.perform(shared());
