@@ -19,6 +19,8 @@ struct category final : std::error_category {
                "shorter than the probe interval";
       case gossip_errc::bad_versions:
         return "The spoken delegate version must lie between the lowest and the highest";
+      case gossip_errc::bad_event_capacity:
+        return "The capacity for events must be from 1 to 2^24";
       case gossip_errc::bad_key:
         return "A key must be 16, 24 or 32 bytes, written in base64";
       case gossip_errc::too_many_keys:
@@ -27,6 +29,8 @@ struct category final : std::error_category {
         return "That key is not in the ring";
       case gossip_errc::key_in_use:
         return "The primary key cannot be removed: use another first";
+      case gossip_errc::no_key_ring:
+        return "A node that started without a key has no key ring";
       case gossip_errc::needs_key:
         return "Gossip beyond loopback needs a key, or the explicit choice of plaintext";
       case gossip_errc::needs_address:

@@ -12,10 +12,12 @@ enum class gossip_errc : std::uint8_t {
   bad_label,
   bad_timing,
   bad_versions,
+  bad_event_capacity,
   bad_key,  ///< It is not base64, or not 16, 24 or 32 bytes.
   too_many_keys,
   unknown_key,
   key_in_use,
+  no_key_ring,    ///< The node started without a key.
   needs_key,      ///< The address is not loopback, and plaintext was not chosen.
   needs_address,  ///< There is no address that others could reach it at.
   meta_too_long,

@@ -34,6 +34,8 @@ struct profile {
 
   clock::duration gossip_interval = std::chrono::milliseconds(200);
   unsigned gossip_nodes = 3;
+
+  /// For this long, a member's end is part of every exchange of members.
   clock::duration gossip_to_the_dead = std::chrono::seconds(30);
 
   /// Between two exchanges of all members with a random one. It grows past 32 members.
@@ -84,7 +86,7 @@ struct node_options {
   delay reconnect_for = std::chrono::hours(24);
 
   /// How far a reader of events may fall behind.
-  std::size_t event_capacity = 65536;
+  std::size_t event_capacity = 16384;
 
   // The node's tasks call these two, under no lock, possibly several at once. They must not block.
 

@@ -1,0 +1,126 @@
+#include "membership/engine.hpp"
+
+#include <ringlet/named.hpp>
+#include <ringlet/net/serve.hpp>
+
+#include "membership/conversations.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ringlet::gossip::detail {
+namespace {
+
+constexpr std::size_t most_connections = 1024;
+
+/// The seconds since 2020, so that a restarted node outranks all that is said of its earlier life.
+std::uint32_t first_incarnation() {
+  constexpr std::chrono::sys_days epoch = std::chrono::year(2020) / 1 / 1;
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(clock::wall_time() - epoch).count();
+  return static_cast<std::uint32_t>(std::clamp<std::int64_t>(seconds, 2, UINT32_MAX / 2));
+}
+
+wire::alive first_alive(const node_options& options, const wire::address& place) {
+  const auto [lowest, highest, spoken] = options.versions;
+  return {.incarnation = first_incarnation(),
+          .node = options.name,
+          .place = place,
+          .meta = options.meta,
+          .speaks = {1, 5, 2, lowest, highest, spoken},
+          .extensions = extensions_version};
+}
+
+}  // namespace
+
+/// Keeps the engine alive for its tasks, and stops it if they end by themselves, as at a shutdown.
+class engine::presence {
+ public:
+  explicit presence(std::shared_ptr<engine> of) noexcept : kept_(std::move(of)) {}
+  presence(presence&&) = default;
+  ~presence() {
+    if (!kept_) return;
+    kept_->stop();
+    kept_->ended.set();
+  }
+
+  engine& operator*() const noexcept { return *kept_; }
+
+ private:
+  std::shared_ptr<engine> kept_;
+};
+
+engine::engine(node_options chosen, net::udp_socket port, const net::endpoint& advertised)
+    : options(std::move(chosen)),
+      address(wire::address::of(advertised)),
+      socket(std::move(port)),
+      layers_(std::make_shared<wire::envelope>(
+          wire::envelope_options{options.label, options.keys, options.verify_incoming,
+                                 options.verify_outgoing, options.compress})),
+      state_(options, first_alive(options, address), layers_->datagram_budget(),
+             random_generator()) {}
+
+void engine::launch(const std::shared_ptr<engine>& self, net::tcp_listener listener) {
+  const std::scoped_lock guard(self->mutex_);
+  self->tasks_ = spawn(priority::high, named("gossip", run(presence(self), std::move(listener))));
+}
+
+task<> engine::run(presence running, net::tcp_listener listener) {
+  engine& node = *running;
+  const auto answer = [&node](net::tcp_stream peer) {
+    return answer_stream(node, std::move(peer));
+  };
+  co_await with_group([&](task_group& tasks) -> task<> {
+    tasks.spawn(keep_receiving(node, tasks));
+    tasks.spawn(keep_sending(node));
+    tasks.spawn(keep_gossiping(node));
+    tasks.spawn(keep_probing(node));
+    tasks.spawn(keep_judging(node));
+    tasks.spawn(keep_exchanging(node));
+    tasks.spawn(keep_reconnecting(node));
+    co_await net::serve(std::move(listener), answer, {most_connections, clock::duration::zero()});
+  });
+}
+
+void engine::stop() noexcept {
+  if (has_stopped_.exchange(true)) return;
+  join_handle<> cancelled;
+  socket.close();
+  messages.close();
+  const std::scoped_lock guard(mutex_);
+  if (events_) events_->close();
+  cancelled = std::move(tasks_);
+}
+
+void engine::publish() {
+  if (events_)
+    for (member_event& each : state_.events) std::ignore = events_->send(std::move(each));
+  if (!state_.events.empty()) state_.events = std::vector<member_event>();
+  if (state_.mail.has_due()) letters_due.set();
+  if (state_.has_gossip()) gossip_due.set();
+  if (state_.table.departed.size() > 0) some_departed.set();
+  if (state_.next_deadline() < std::exchange(known_deadline_, state_.next_deadline()))
+    deadline_moved.set();
+}
+
+subscription engine::subscribe() {
+  const std::scoped_lock guard(mutex_);
+  if (!events_) events_ = make_broadcast<member_event>(options.event_capacity).first;
+  if (has_stopped_) events_->close();
+  return {state_.table.members(), events_->subscribe()};
+}
+
+std::shared_ptr<const wire::envelope> engine::layers() {
+  const std::scoped_lock guard(mutex_);
+  return layers_;
+}
+
+result<> engine::change_keys(const std::function<result<>(std::vector<key>&)>& edit) {
+  const std::scoped_lock guard(mutex_);
+  wire::envelope_options changed = layers_->options();
+  if (changed.keys.empty()) return gossip_errc::no_key_ring;
+  return edit(changed.keys).transform([&] {
+    layers_ = std::make_shared<wire::envelope>(std::move(changed));
+  });
+}
+
+}  // namespace ringlet::gossip::detail

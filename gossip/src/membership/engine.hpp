@@ -1,0 +1,94 @@
+#pragma once
+
+#include <ringlet/broadcast.hpp>
+#include <ringlet/event.hpp>
+#include <ringlet/gossip/node.hpp>
+#include <ringlet/net/tcp_listener.hpp>
+#include <ringlet/net/udp.hpp>
+#include <ringlet/spawn.hpp>
+
+#include "membership/inbox.hpp"
+#include "membership/membership.hpp"
+#include "membership/replies.hpp"
+#include "wire/envelope.hpp"
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+namespace ringlet::gossip::detail {
+
+/// What a `node` and its tasks share. The tasks keep it alive until they have ended.
+///
+/// `mutex_` guards the members below it, and is never held across an await or a call of the
+/// application. All else is constant or safe by itself.
+class engine {
+ public:
+  /// Holds the lock. When it lets go, it publishes the events and wakes the tasks that have work.
+  class [[nodiscard]] access {
+   public:
+    explicit access(engine& of) : owner_(of), held_(of.mutex_) {}
+    access(const access&) = delete;
+    access& operator=(const access&) = delete;
+    ~access() { owner_.publish(); }
+
+    membership& operator*() const noexcept { return owner_.state_; }
+    membership* operator->() const noexcept { return &owner_.state_; }
+
+   private:
+    engine& owner_;
+    std::scoped_lock<std::mutex> held_;
+  };
+
+  /// `chosen` are valid, and `advertised` is where others reach `port`.
+  engine(node_options chosen, net::udp_socket port, const net::endpoint& advertised);
+
+  /// Starts the tasks.
+  static void launch(const std::shared_ptr<engine>& self, net::tcp_listener listener);
+  void stop() noexcept;
+  bool has_stopped() const noexcept { return has_stopped_; }
+
+  access state() { return access(*this); }
+  subscription subscribe();
+
+  std::shared_ptr<const wire::envelope> layers();
+  result<> change_keys(const std::function<result<>(std::vector<key>&)>& edit);
+
+  /// A ping from this node, whose views last as long as `target` does.
+  wire::ping ping_for(std::string_view target, std::uint32_t number) const noexcept {
+    return {number, target, address, options.name, extensions_version};
+  }
+
+  const node_options options;
+  const wire::address address;
+  net::udp_socket socket;
+  reply_router replies;
+  inbox messages;
+
+  // Each is set while its task has work. The task resets it under the lock.
+  event letters_due, gossip_due, deadline_moved, some_departed;
+  event ended;
+
+  std::atomic<std::uint64_t> datagrams_sent{0}, datagrams_received{0}, invalid_inputs{0};
+  std::atomic<std::size_t> stream_memory{0};
+
+ private:
+  class presence;
+
+  static task<> run(presence running, net::tcp_listener listener);
+  void publish();
+
+  std::atomic<bool> has_stopped_{false};
+
+  std::mutex mutex_;
+  std::shared_ptr<const wire::envelope> layers_;
+  membership state_;
+  clock::time_point known_deadline_ = clock::time_point::max();
+  std::optional<broadcast_sender<member_event>> events_;  ///< Made for the first subscriber.
+  join_handle<> tasks_;
+};
+
+}  // namespace ringlet::gossip::detail
