@@ -49,19 +49,13 @@ bool membership::hear(wire::alive news, origin source, clock::time_point now) {
   if (!is_valid(news)) return false;
   if (news.place.port == 0) news.place.port = table.self.place.port;
 
-  // Everybody else has had the member's own letter too, unless that was lost.
-  unsigned sends = source == origin::subject && news.extensions > 0
-                       ? std::max(1U, sends_per_message() / 4)
-                       : sends_per_message();
-  if (source == origin::seed) sends = 0;
-
   if (record* known = table.live.find(news.node)) {
     if (!is_same_place(known->place, news.place)) {
       note_conflict(*known, news, source);
     } else if (known == &table.self) {
       hear_of_self(news);
     } else if (news.incarnation > known->incarnation) {
-      update(*known, news, sends);
+      update(*known, news);
     } else if (news.incarnation == known->incarnation) {
       known->extensions = std::max(known->extensions, news.extensions);  // Go relays drop it.
     }
@@ -76,8 +70,9 @@ bool membership::hear(wire::alive news, origin source, clock::time_point now) {
     record& added = table.admit(news.node);
     store(news, added);
     events.push_back({change::joined, added.as_member()});
-    // One that was cut off has told only those that it could reach.
-    relay(news, news.node, gone && sends > 0 ? sends_per_message() : sends);
+    if (source != origin::seed) relay(news, news.node);
+    // After a partition it has taken this node for dead too.
+    if (gone) introduce_self(news.place.to_endpoint());
   }
   return true;
 }
@@ -89,12 +84,12 @@ void membership::hear_of_self(const wire::alive& news) {
     refute(news.incarnation);
 }
 
-void membership::update(record& subject, const wire::alive& news, unsigned sends) {
+void membership::update(record& subject, const wire::alive& news) {
   erase_key(suspicions_, news.node);
   const bool is_new_meta = subject.meta != news.meta;
   store(news, subject);
   if (is_new_meta) events.push_back({change::updated, subject.as_member()});
-  relay(news, news.node, sends);
+  relay(news, news.node);
 }
 
 void membership::note_conflict(const record& holder, const wire::alive& claim, origin source) {
@@ -126,7 +121,7 @@ bool membership::hear(const wire::suspect& news, clock::time_point now) {
   if (is_new) subject->incarnation = news.incarnation;
   subject->status = wire::state::suspect;
   next_deadline_ = std::min(next_deadline_, entry->second.deadline());
-  relay(news, news.node, sends_per_message());
+  relay(news, news.node);
   if (news.from == table.self.name) mail.post(news, subject->place.to_endpoint());
   return true;
 }
@@ -161,7 +156,7 @@ void membership::remove(record& subject, const wire::dead& news, clock::time_poi
   subject.incarnation = news.incarnation;
   subject.status = has_left ? wire::state::left : wire::state::dead;
   events.push_back({has_left ? change::left : change::failed, subject.as_member()});
-  relay(news, subject.name, sends_per_message());
+  relay(news, subject.name);
   erase_key(suspicions_, subject.name);
   table.bury(subject.name, now);
 
@@ -265,7 +260,7 @@ wire::datagram_message membership::own_news() const noexcept {
 void membership::introduce_self(const net::endpoint& to) { mail.post(own_news(), to); }
 
 void membership::announce_self() {
-  relay(own_news(), table.self.name, sends_per_message());
+  relay(own_news(), table.self.name);
   owes_announcement_ = true;
 }
 
@@ -277,9 +272,8 @@ void membership::tell_everyone(const wire::datagram_message& news) {
   mail.post(std::move(circular));
 }
 
-void membership::relay(const wire::datagram_message& news, std::string_view subject,
-                       unsigned sends) {
-  if (sends > 0) mail.news.push(subject, wire::encode(news), sends);
+void membership::relay(const wire::datagram_message& news, std::string_view subject) {
+  mail.news.push(subject, wire::encode(news), sends_per_message());
 }
 
 void membership::gossip() {

@@ -20,7 +20,8 @@ inline constexpr std::size_t longest_name = 255;
 /// What this version announces. It is raised when the extensions' messages change.
 inline constexpr std::uint8_t extensions_version = 1;
 
-/// Where news of a member came from, which decides how far it is trusted and how much repeated.
+/// Where news of a member came from, which decides how far it is trusted, and whether it is
+/// repeated.
 enum class origin : std::uint8_t {
   hearsay,
   subject,  ///< The member itself.
@@ -83,12 +84,12 @@ class membership {
 
  private:
   void hear_of_self(const wire::alive& news);
-  void update(record& subject, const wire::alive& news, unsigned sends);
+  void update(record& subject, const wire::alive& news);
   void note_conflict(const record& holder, const wire::alive& claim, origin source);
   void challenge(record& departed, const net::endpoint& at, clock::time_point now);
   void remove(record& subject, const wire::dead& news, clock::time_point now);
   void refute(std::uint32_t incarnation);
-  void relay(const wire::datagram_message& news, std::string_view subject, unsigned sends);
+  void relay(const wire::datagram_message& news, std::string_view subject);
   void tell_everyone(const wire::datagram_message& news);
   wire::datagram_message own_news() const noexcept;
 
