@@ -1,0 +1,1 @@
+gossip_tests += files('../support/cluster.cpp', 'failure_test.cpp')
