@@ -1,10 +1,9 @@
 // A libFuzzer target: however a connection's bytes are split, they must be the same requests.
 #include "request_reader.hpp"
+#include "require.hpp"
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,12 +16,6 @@ using ringlet::net::http::detail::request_reader;
 
 constexpr std::size_t max_header_size = 256;
 constexpr std::size_t max_body_size = 64;
-
-void require(bool holds, const char* what) {
-  if (holds) return;
-  std::fprintf(stderr, "%s\n", what);
-  std::abort();
-}
 
 /// Frees each piece as early as the server does, so that a sanitizer sees a view that outlives it.
 class connection {
