@@ -42,8 +42,8 @@ class appender {
 };
 
 void pack_raw(msgpack::packer<appender>& packer, std::string_view bytes) {
-  const auto size = static_cast<std::uint32_t>(bytes.size());
-  packer.pack_v4raw(size).pack_v4raw_body(bytes.data(), size);
+  packer.pack_v4raw(static_cast<std::uint32_t>(bytes.size()));
+  packer.pack_v4raw_body(bytes.data(), static_cast<std::uint32_t>(bytes.size()));
 }
 
 bool is_container(const msgpack_value& value) noexcept {
@@ -52,23 +52,23 @@ bool is_container(const msgpack_value& value) noexcept {
 
 /// Takes one scalar, or the head of a container, where it stops the parser.
 struct token_visitor : msgpack::null_visitor {
-  void init() { *token = {.type = kind::other}; }
+  void init() const { *token = {.type = kind::other}; }
 
-  bool visit_nil() { return take({}); }
-  bool visit_boolean(bool flag) { return take({kind::flag, flag ? 1U : 0U}); }
-  bool visit_positive_integer(std::uint64_t number) { return take({kind::number, number}); }
+  bool visit_nil() const { return take({}); }
+  bool visit_boolean(bool flag) const { return take({kind::flag, flag ? 1U : 0U}); }
+  bool visit_positive_integer(std::uint64_t number) const { return take({kind::number, number}); }
 
   // This is called for the signed encodings, whatever the value.
-  bool visit_negative_integer(std::int64_t number) {
+  bool visit_negative_integer(std::int64_t number) const {
     return number < 0 || visit_positive_integer(static_cast<std::uint64_t>(number));
   }
 
-  bool visit_str(const char* data, std::uint32_t size) {
+  bool visit_str(const char* data, std::uint32_t size) const {
     return take({kind::bytes, 0, {data, size}});
   }
-  bool visit_bin(const char* data, std::uint32_t size) { return visit_str(data, size); }
-  bool start_array(std::uint32_t count) { return !take({kind::array, count}); }
-  bool start_map(std::uint32_t count) { return !take({kind::map, count}); }
+  bool visit_bin(const char* data, std::uint32_t size) const { return visit_str(data, size); }
+  bool start_array(std::uint32_t count) const { return !take({kind::array, count}); }
+  bool start_map(std::uint32_t count) const { return !take({kind::map, count}); }
 
   bool take(const msgpack_value& value) const {
     *token = value;
