@@ -119,6 +119,8 @@ void write_map(std::string& out, std::span<const field> fields) {
       pack_raw(packer, value.bytes);
     } else if (value.type == kind::number) {
       packer.pack_uint64(value.number);
+    } else if (is_container(value)) {
+      sink.write(value.bytes.data(), value.bytes.size());
     } else if (value.type != kind::flag) {
       packer.pack_nil();
     } else if (value.number != 0) {
@@ -127,6 +129,19 @@ void write_map(std::string& out, std::span<const field> fields) {
       packer.pack_false();
     }
   }
+  sink.flush();
+}
+
+void write_array_head(std::string& out, std::size_t count) {
+  appender sink(out);
+  msgpack::packer<appender>(sink).pack_array(static_cast<std::uint32_t>(count));
+  sink.flush();
+}
+
+void write_text(std::string& out, std::string_view text) {
+  appender sink(out);
+  msgpack::packer<appender> packer(sink);
+  pack_raw(packer, text);
   sink.flush();
 }
 

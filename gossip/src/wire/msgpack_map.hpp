@@ -55,6 +55,10 @@ struct field {
         value{std::same_as<Number, bool> ? msgpack_value::kind::flag : msgpack_value::kind::number,
               number} {}
 
+  /// A map or an array that is encoded already.
+  field(std::string_view name, msgpack_value::kind container, std::string_view encoded) noexcept
+      : key(name), value{.type = container, .bytes = encoded} {}
+
   /// Go writes absent bytes, unlike empty text, as nil.
   field or_nil() && noexcept {
     if (is_zero()) value.type = msgpack_value::kind::nil;
@@ -79,6 +83,10 @@ void write_map(std::string& out, std::span<const field> fields);
 inline void write_map(std::string& out, std::initializer_list<field> fields) {
   write_map(out, std::span(fields.begin(), fields.size()));
 }
+
+/// Appends what comes before the `count` items of an array.
+void write_array_head(std::string& out, std::size_t count);
+void write_text(std::string& out, std::string_view text);
 
 /// Finds the end of one value, in bytes that may arrive in pieces.
 class value_scanner {
