@@ -1,1 +1,1 @@
-gossip_sources += files()
+gossip_sources += files('ledger.cpp', 'messages.cpp', 'serf_node.cpp')
