@@ -4,10 +4,9 @@
 #include <ringlet/net/tcp.hpp>
 #include <ringlet/ringlet.hpp>
 
+#include "printable.hpp"
 #include "server_flags.hpp"
 
-#include <array>
-#include <bit>
 #include <csignal>
 #include <cstdio>
 #include <exception>
@@ -29,40 +28,6 @@ constexpr std::size_t lines_kept = 8192;
 using shared_line = std::shared_ptr<const std::string>;
 using chat_room = ringlet::broadcast_sender<shared_line>;
 
-// Terminals obey the C0 and C1 controls, and the marks that turn the direction of text.
-bool is_control(char32_t code) {
-  return (code < 0x20 && code != '\t') || (code >= 0x7f && code <= 0x9f) ||
-         (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-}
-
-// The size of the character that `text` begins with, or zero if that is a control or bad UTF-8.
-std::size_t printable_size(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const std::size_t size = std::countl_one(lead);
-  if (size == 0) return is_control(lead) ? 0 : 1;
-  if (size == 1 || size > 4 || size > text.size()) return 0;
-
-  char32_t code = lead & (0x7f >> size);
-  for (const char next : text.substr(1, size - 1)) {
-    if ((next & 0xc0) != 0x80) return 0;
-    code = (code << 6) | (next & 0x3f);
-  }
-  constexpr std::array<char32_t, 3> least{0x80, 0x800, 0x10000};
-  const bool valid =
-      code >= least[size - 2] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
-  return valid && !is_control(code) ? size : 0;
-}
-
-std::string printable(std::string_view text) {
-  std::string safe;
-  while (!text.empty()) {
-    const std::size_t size = printable_size(text);
-    safe += size > 0 ? text.substr(0, size) : "?";
-    text.remove_prefix(size > 0 ? size : 1);
-  }
-  return safe;
-}
-
 // From one client to the room. `notices` go back to that client alone.
 ringlet::task<> publish(net::tcp_stream& client, const chat_room& room,
                         ringlet::sender<std::string> notices) {
@@ -74,7 +39,7 @@ ringlet::task<> publish(net::tcp_stream& client, const chat_room& room,
                                          std::to_string(longest_line) + " bytes"));
       if (!co_await in.skip_until("\n")) break;
     } else if (const auto line = read.value_or(std::nullopt)) {
-      room.send(std::make_shared<const std::string>(printable(*line))).value();
+      room.send(std::make_shared<const std::string>(examples::printable(*line))).value();
     } else {
       break;
     }

@@ -6,7 +6,10 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <string>
+#include <variant>
+#include <vector>
 
 namespace examples {
 
@@ -21,13 +24,20 @@ struct server_flags {
 struct extra_flag {
   const char* name;
   const char* help;
-  std::string* value;  ///< Keeps what it holds if the flag is not given.
+
+  /// A text, a switch, or a flag that may be repeated. Keeps what it holds if the flag is not
+  /// given.
+  std::variant<std::string*, bool*, std::vector<std::string>*> value;
   bool required = false;
 };
 
 /// Exits after `--help`. Throws `std::exception` for a bad flag.
 server_flags parse_flags(const char* description, int argc, char** argv,
                          std::initializer_list<extra_flag> extras = {});
+
+/// The same for a program that is no TCP server: it has only the runtime's flags and its own.
+ringlet::runtime_options parse_runtime_flags(const char* description, int argc, char** argv,
+                                             std::span<const extra_flag> extras);
 
 /// Binds the address that the flags name, and prints it. Throws `std::exception`.
 ringlet::net::tcp_listener listen(const server_flags& flags);
