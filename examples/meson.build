@@ -18,4 +18,7 @@ if has_http
 endif
 if has_gossip
   subdir('gossip')
+  if gossip_example_dep.found()
+    gossip_agent = executable('gossip-agent', 'gossip/agent.cpp', dependencies: gossip_example_dep)
+  endif
 endif
