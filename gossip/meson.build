@@ -19,6 +19,7 @@ gossip_internals = include_directories('src')
 gossip_sources = files('src/error.cpp')
 subdir('src/wire')
 subdir('src/membership')
+subdir('src/extensions')
 subdir('src/serf')
 
 gossip_library = library(

@@ -45,6 +45,18 @@ struct category final : std::error_category {
         return "Too many broadcasts are waiting to be gossiped";
       case gossip_errc::unknown_member:
         return "No live member has that name";
+      case gossip_errc::bad_topic:
+        return "A topic must have from 1 to 255 bytes";
+      case gossip_errc::bad_state_key:
+        return "A key of the replicated state must have from 1 to 255 bytes";
+      case gossip_errc::state_too_large:
+        return "The value, or this member's state with it, is past the limit";
+      case gossip_errc::bad_value_name:
+        return "The name of an aggregate is empty or too long";
+      case gossip_errc::bad_value:
+        return "A value to aggregate must be a finite number within the limit";
+      case gossip_errc::too_many_values:
+        return "The cluster has as many aggregates as it can";
       case gossip_errc::stopped:
         return "The node has left the cluster, or stopped";
       case gossip_errc::no_seeds:

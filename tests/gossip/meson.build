@@ -5,6 +5,9 @@ gossip_test_dep = declare_dependency(dependencies: ringlet_gossip_dep,
 gossip_tests = []
 subdir('wire')
 subdir('membership')
+subdir('topics')
+subdir('state')
+subdir('aggregates')
 subdir('interop')
 
 suites += {'gossip': gossip_tests}

@@ -1,5 +1,6 @@
 #include <ringlet/sleep.hpp>
 
+#include "extensions/port.hpp"
 #include "membership/conversations.hpp"
 
 #include <span>
@@ -72,7 +73,7 @@ struct dispatcher {
     return true;
   }
 
-  bool operator()(const wire::extension& /*unknown*/) const { return false; }
+  bool operator()(const wire::extension& /*for_after_the_lock*/) const { return true; }
 
   engine& node;
   membership& state;
@@ -89,10 +90,15 @@ void handle(engine& node, task_group& errands, std::span<const net::datagram> ar
   for (const net::datagram& each : arrived) {
     layers->open_datagram(each.text(), opened);
     std::size_t invalid = opened.invalid;
-    const engine::access state = node.state();
-    const dispatcher dispatch{node, *state, errands, each.from, now};
+    {
+      const engine::access state = node.state();
+      const dispatcher dispatch{node, *state, errands, each.from, now};
+      for (const wire::datagram_message& message : opened.messages)
+        invalid += std::visit(dispatch, message) ? 0 : 1;
+    }
     for (const wire::datagram_message& message : opened.messages)
-      invalid += std::visit(dispatch, message) ? 0 : 1;
+      if (const auto* extended = std::get_if<wire::extension>(&message))
+        invalid += deliver_extension_datagram(node, extended->payload, each.from) ? 0 : 1;
     if (invalid > 0) node.invalid_inputs += invalid;
   }
 }

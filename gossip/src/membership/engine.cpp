@@ -3,6 +3,7 @@
 #include <ringlet/named.hpp>
 #include <ringlet/net/serve.hpp>
 
+#include "extensions/port.hpp"
 #include "membership/conversations.hpp"
 
 #include <algorithm>
@@ -51,13 +52,17 @@ class engine::presence {
 
 engine::engine(node_options chosen, net::udp_socket port, const net::endpoint& advertised)
     : options(std::move(chosen)),
+      life(clock::wall_time().time_since_epoch() / std::chrono::microseconds(1)),
       address(wire::address::of(advertised)),
       socket(std::move(port)),
       layers_(std::make_shared<wire::envelope>(
           wire::envelope_options{options.label, options.keys, options.verify_incoming,
                                  options.verify_outgoing, options.compress})),
       state_(options, first_alive(options, address), layers_->datagram_budget(),
-             random_generator()) {}
+             random_generator()) {
+  extensions = {make_topics({*this, service::topics}), make_state({*this, service::state}),
+                make_aggregates({*this, service::aggregates})};
+}
 
 void engine::launch(const std::shared_ptr<engine>& self, net::tcp_listener listener) {
   const std::scoped_lock guard(self->mutex_);
@@ -77,6 +82,8 @@ task<> engine::run(presence running, net::tcp_listener listener) {
     tasks.spawn(keep_judging(node));
     tasks.spawn(keep_exchanging(node));
     tasks.spawn(keep_reconnecting(node));
+    tasks.spawn(keep_extensions_informed(node));
+    for (const std::unique_ptr<extension>& each : node.extensions) tasks.spawn(each->run());
     co_await net::serve(std::move(listener), answer, {most_connections, clock::duration::zero()});
   });
 }
@@ -86,6 +93,7 @@ void engine::stop() noexcept {
   join_handle<> cancelled;
   socket.close();
   messages.close();
+  for (const std::unique_ptr<extension>& each : extensions) each->on_stop();
   const std::scoped_lock guard(mutex_);
   if (events_) events_->close();
   cancelled = std::move(tasks_);
@@ -98,6 +106,7 @@ void engine::publish() {
   if (state_.mail.has_due()) letters_due.set();
   if (state_.has_gossip()) gossip_due.set();
   if (state_.table.departed.size() > 0) some_departed.set();
+  if (!state_.table.peer_changes.empty()) peers_changed.set();
   if (state_.next_deadline() < std::exchange(known_deadline_, state_.next_deadline()))
     deadline_moved.set();
 }

@@ -7,11 +7,13 @@
 #include <ringlet/net/udp.hpp>
 #include <ringlet/spawn.hpp>
 
+#include "extensions/extension.hpp"
 #include "membership/inbox.hpp"
 #include "membership/membership.hpp"
 #include "membership/replies.hpp"
 #include "wire/envelope.hpp"
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -62,18 +64,26 @@ class engine {
     return {number, target, address, options.name, extensions_version};
   }
 
+  template <class Extension = extension>
+  Extension& extension_for(service which) const noexcept {
+    return static_cast<Extension&>(*extensions.at(static_cast<std::size_t>(which)));
+  }
+
   const node_options options;
+  const std::uint64_t life;
   const wire::address address;
   net::udp_socket socket;
   reply_router replies;
   inbox messages;
 
   // Each is set while its task has work. The task resets it under the lock.
-  event letters_due, gossip_due, deadline_moved, some_departed;
+  event letters_due, gossip_due, deadline_moved, some_departed, peers_changed;
   event ended;
 
   std::atomic<std::uint64_t> datagrams_sent{0}, datagrams_received{0}, invalid_inputs{0};
+  std::atomic<std::uint64_t> broadcast_copies{0};
   std::atomic<std::size_t> stream_memory{0};
+  std::array<std::unique_ptr<extension>, service_count> extensions;
 
  private:
   class presence;

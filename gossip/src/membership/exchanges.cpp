@@ -3,6 +3,7 @@
 #include <ringlet/sleep.hpp>
 #include <ringlet/timeout.hpp>
 
+#include "extensions/port.hpp"
 #include "membership/connection.hpp"
 #include "membership/conversations.hpp"
 
@@ -111,7 +112,8 @@ wire::stream_message answer_exchange(engine& node, const wire::push_pull& theirs
   return reply;
 }
 
-task<> answer_request(engine& node, connection& peer) {
+/// If the request opens a channel of an extension, it leaves that in `hello`.
+task<> answer_request(engine& node, connection& peer, std::string& hello) {
   const auto request = co_await peer.receive();
   std::optional<wire::stream_message> reply;
   std::optional<offer> ours;
@@ -129,6 +131,8 @@ task<> answer_request(engine& node, connection& peer) {
   } else if (const auto* message = std::get_if<wire::user>(&**request)) {
     if (!message->payload.empty())
       if (!co_await node.messages.deliver(message_kind::stream, message->payload)) co_return;
+  } else if (const auto* opening = std::get_if<wire::extension>(&**request)) {
+    hello = opening->payload;
   } else {
     ++node.invalid_inputs;
   }
@@ -160,7 +164,10 @@ task<> answer_stream(engine& node, net::tcp_stream peer) {
   // A clean end tells the sender of a message that it has arrived.
   std::ignore = peer.set_reset_on_close(true);
   connection caller(node, std::move(peer), connection::side::listener);
-  std::ignore = co_await timeout(node.options.timing.stream_timeout, answer_request(node, caller));
+  std::string hello;
+  std::ignore =
+      co_await timeout(node.options.timing.stream_timeout, answer_request(node, caller, hello));
+  if (!hello.empty()) co_await serve_extension_channel(node, std::move(hello), std::move(caller));
 }
 
 task<> keep_exchanging(engine& node) {

@@ -37,11 +37,20 @@ record& member_table::admit(std::string_view name) {
 record& member_table::bury(std::string_view name, clock::time_point now) {
   if (departed.size() == most_departed) departed.erase(departed[0]);
   record* gone = live.find(name);
+  if (gone) set_extensions(*gone, 0);
   if (gone) live.transfer(*gone, departed, ++departures_);
   if (!gone) gone = &departed.add(name, ++departures_);
   gone->departed_at = gone->challenged_at = now;
   std::string().swap(gone->meta);
   return *gone;
+}
+
+void member_table::set_extensions(record& of, std::uint8_t version) {
+  const bool was_peer = is_peer(of);
+  of.extensions = version;
+  if (is_peer(of) == was_peer) return;
+  peer_count_ += was_peer ? -1 : 1;
+  peer_changes.push_back({std::string(of.name), !was_peer});
 }
 
 void member_table::forget_departed_before(clock::time_point time) {

@@ -19,6 +19,11 @@ struct table_copy {
   std::vector<char> text;
 };
 
+struct peer_change {
+  std::string name;
+  bool is_present;
+};
+
 /// The members that live, in ring order, and those that have departed, from the oldest. The second
 /// are remembered for long: so that stale news cannot revive them, and to find them after a
 /// partition.
@@ -33,6 +38,15 @@ class member_table {
   /// Each takes the record from the other list, or makes one.
   record& admit(std::string_view name);
   record& bury(std::string_view name, clock::time_point now);
+
+  /// A peer is another live member that has announced ringlet's extensions.
+  bool is_peer(const record& listed) const noexcept {
+    return listed.extensions > 0 && &listed != &self;
+  }
+  std::size_t peer_count() const noexcept { return peer_count_; }
+
+  /// For a live member.
+  void set_extensions(record& of, std::uint8_t version);
 
   void forget_departed_before(clock::time_point time);
 
@@ -60,8 +74,10 @@ class member_table {
   roster live;
   roster departed;
   record& self;
+  std::vector<peer_change> peer_changes;  ///< For the extensions to take.
 
  private:
+  std::size_t peer_count_ = 0;
   std::uint64_t departures_ = 0;
 };
 

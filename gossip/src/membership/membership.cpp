@@ -23,12 +23,12 @@ bool is_same_place(const wire::address& one, const wire::address& other) {
   return one == other || one.to_endpoint() == other.to_endpoint();
 }
 
-void store(const wire::alive& news, record& into) {
+void store(const wire::alive& news, record& into, member_table& table) {
   into.incarnation = news.incarnation;
   into.place = news.place;
   into.meta = news.meta;
   into.speaks = news.speaks;
-  into.extensions = news.extensions;
+  table.set_extensions(into, news.extensions);
   into.status = wire::state::alive;
 }
 
@@ -42,12 +42,22 @@ void erase_key(Map& from, std::string_view key) {
 membership::membership(const node_options& options, const wire::alive& own,
                        std::size_t packet_budget, random_generator chance)
     : timing(options.timing), random(chance), table(own.node), mail(packet_budget) {
-  store(own, table.self);
+  store(own, table.self, table);
 }
 
 bool membership::hear(wire::alive news, origin source, clock::time_point now) {
   if (!is_valid(news)) return false;
   if (news.place.port == 0) news.place.port = table.self.place.port;
+
+  // One that has its list from a Go node does not know who else has the extensions.
+  const record* before = table.live.find(news.node);
+  if (source == origin::subject && news.extensions > 0 && (!before || before->extensions == 0) &&
+      table.peer_count() + 1 < table.live.size())
+    mail.post(wire::ping{.node = news.node,
+                         .source = table.self.place,
+                         .source_node = table.self.name,
+                         .extensions = extensions_version},
+              news.place.to_endpoint());
 
   if (record* known = table.live.find(news.node)) {
     if (!is_same_place(known->place, news.place)) {
@@ -57,7 +67,8 @@ bool membership::hear(wire::alive news, origin source, clock::time_point now) {
     } else if (news.incarnation > known->incarnation) {
       update(*known, news);
     } else if (news.incarnation == known->incarnation) {
-      known->extensions = std::max(known->extensions, news.extensions);  // Go relays drop it.
+      // Go relays drop it.
+      table.set_extensions(*known, std::max(known->extensions, news.extensions));
     }
     return true;
   }
@@ -68,7 +79,7 @@ bool membership::hear(wire::alive news, origin source, clock::time_point now) {
   } else if (news.incarnation > 0) {
     if (table.live.size() == member_table::most_live) return false;
     record& added = table.admit(news.node);
-    store(news, added);
+    store(news, added, table);
     events.push_back({change::joined, added.as_member()});
     if (source != origin::seed) relay(news, news.node);
     // After a partition it has taken this node for dead too.
@@ -87,7 +98,7 @@ void membership::hear_of_self(const wire::alive& news) {
 void membership::update(record& subject, const wire::alive& news) {
   erase_key(suspicions_, news.node);
   const bool is_new_meta = subject.meta != news.meta;
-  store(news, subject);
+  store(news, subject, table);
   if (is_new_meta) events.push_back({change::updated, subject.as_member()});
   relay(news, news.node);
 }
@@ -185,7 +196,8 @@ void membership::merge(const std::vector<wire::entry>& theirs, origin source,
 bool membership::note_contact(std::string_view sender, const net::endpoint& from,
                               std::uint8_t extensions, clock::time_point now) {
   if (record* known = table.live.find(sender)) {
-    if (known != &table.self && known->place.to_endpoint() == from) known->extensions = extensions;
+    if (known != &table.self && known->place.to_endpoint() == from)
+      table.set_extensions(*known, extensions);
     return true;
   }
   if (record* gone = table.departed.find(sender)) {

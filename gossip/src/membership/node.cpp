@@ -78,6 +78,8 @@ task<result<std::size_t>> join_in(std::shared_ptr<engine> node, std::vector<std:
 task<> leave_in(std::shared_ptr<engine> node) {
   const std::unique_ptr<engine, void (*)(engine*)> stopper(node.get(),
                                                            [](engine* each) { each->stop(); });
+  for (const std::unique_ptr<detail::extension>& each : node->extensions)
+    std::ignore = co_await timeout(node->options.timing.stream_timeout, each->before_leaving());
   node->state()->leave();
   const auto has_more_to_say = [&] {
     const engine::access state = node->state();
@@ -228,7 +230,8 @@ node_stats node::stats() const {
           .datagrams_sent = engine_->datagrams_sent,
           .datagrams_received = engine_->datagrams_received,
           .invalid_inputs = engine_->invalid_inputs,
-          .dropped_messages = engine_->messages.dropped()};
+          .dropped_messages = engine_->messages.dropped(),
+          .broadcast_copies = engine_->broadcast_copies};
 }
 
 }  // namespace ringlet::gossip

@@ -56,6 +56,10 @@ class roster {
     return found == by_name_.end() ? nullptr : &found->second;
   }
 
+  const record* find(std::string_view name) const noexcept {
+    return const_cast<roster*>(this)->find(name);
+  }
+
   /// The name must be new.
   record& add(std::string_view name, std::uint64_t rank);
   void erase(record& listed);

@@ -25,6 +25,12 @@ enum class gossip_errc : std::uint8_t {
   empty_message,
   queue_full,
   unknown_member,
+  bad_topic,
+  bad_state_key,
+  state_too_large,
+  bad_value_name,
+  bad_value,  ///< NaN, infinite or out of range.
+  too_many_values,
   stopped,  ///< The node has left or stopped.
 
   // Of a join, or another exchange with a peer.

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <ringlet/broadcast.hpp>
+#include <ringlet/gossip/aggregate.hpp>
 #include <ringlet/gossip/error.hpp>
 #include <ringlet/gossip/member.hpp>
 #include <ringlet/gossip/options.hpp>
+#include <ringlet/gossip/state.hpp>
+#include <ringlet/gossip/topics.hpp>
 #include <ringlet/io/bytes.hpp>
 #include <ringlet/task.hpp>
 
@@ -11,7 +14,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ringlet::gossip {
@@ -45,6 +50,9 @@ struct node_stats {
 
   /// Messages for the application that found its inbox full.
   std::uint64_t dropped_messages = 0;
+
+  /// Copies of epidemic broadcasts that it has sent: its own, relayed ones and repairs.
+  std::uint64_t broadcast_copies = 0;
 };
 
 /// This process's place in a cluster whose members find each other, and notice each other's end,
@@ -112,6 +120,32 @@ class node {
   result<> remove_key(const key& removed);
 
   node_stats stats() const;
+
+  // The rest works among ringlet members. Others in the cluster see none of it.
+
+  // Epidemic broadcast.
+
+  /// Sends `payload` to every member, each of which gets it once. It waits while the cluster is too
+  /// far behind. Cancelling it sends nothing.
+  task<result<>> broadcast(std::string topic, std::string payload);
+  topic_reader subscribe(std::string topic);
+
+  // Replicated state.
+
+  /// Publishes one of this member's own keys.
+  result<> set(std::string key, std::string value);
+  result<> erase(std::string_view key);
+
+  /// The newest value of a member's key that has reached this one.
+  std::optional<std::string> get(std::string_view owner, std::string_view key) const;
+  state_subscription watch_state();
+
+  // Aggregation by push-sum.
+
+  /// Sets this member's share of the aggregate of that name.
+  result<> set_value(std::string name, double value);
+  result<> clear_value(std::string_view name);
+  estimate aggregate(std::string_view name) const;
 
  private:
   explicit node(std::shared_ptr<detail::engine> started) noexcept;

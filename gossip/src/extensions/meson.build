@@ -1,0 +1,4 @@
+gossip_sources += files('port.cpp')
+subdir('topics')
+subdir('state')
+subdir('aggregates')
