@@ -15,6 +15,7 @@ connection::connection(connection&& other) noexcept
       stream_(std::move(other.stream_)),
       reader_(std::move(other.reader_)),
       owes_label_(other.owes_label_),
+      is_amid_message_(other.is_amid_message_),
       accounted_(std::exchange(other.accounted_, 0)) {}
 
 connection::~connection() { account_for(0); }
@@ -36,12 +37,16 @@ task<result<std::optional<wire::stream_message>>> connection::receive() {
     auto next = reader_.next(*node_.layers());
     if (next && !account_for(reader_.size())) next = std::errc::not_enough_memory;
     if (!next) ++node_.invalid_inputs;
-    if (!next || *next) co_return next;
+    if (!next || *next) {
+      is_amid_message_ = false;
+      co_return next;
+    }
 
     const result<io::chunk> bytes = co_await stream_.receive();
     if (!bytes) co_return bytes.error();
     if (bytes->empty()) co_return std::nullopt;
     reader_.feed(bytes->text());
+    is_amid_message_ = true;
   }
 }
 

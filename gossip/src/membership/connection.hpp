@@ -43,6 +43,9 @@ class connection {
   /// What went wrong, for an answer that is not the one that was hoped for.
   static std::error_code failure_in(const result<std::optional<wire::stream_message>>& answer);
 
+  /// Whether bytes have come since the last message or invalid input.
+  bool is_amid_message() const noexcept { return is_amid_message_; }
+
   net::tcp_stream& stream() noexcept { return stream_; }
 
  private:
@@ -53,6 +56,7 @@ class connection {
   net::tcp_stream stream_;
   wire::stream_reader reader_;
   bool owes_label_;
+  bool is_amid_message_ = false;
   std::size_t accounted_ = 0;
 };
 

@@ -63,8 +63,7 @@ struct dispatcher {
   template <std::derived_from<wire::accusation> Accusation>
   bool operator()(const Accusation& news) const {
     const bool is_valid = state.hear(news, now);
-    // The accuser may be nobody that this node would gossip to.
-    if (news.node == node.options.name && news.from != news.node) state.introduce_self(from);
+    if (is_valid) state.answer(news, from);
     return is_valid;
   }
 
@@ -125,9 +124,11 @@ task<> keep_sending(engine& node) {
     co_await node.letters_due.wait();
     {
       const engine::access state = node.state();
-      node.letters_due.reset();
       state->mail.take_due(letters);
+      // Not before the last have gone out, which a leave waits for.
+      if (letters.empty()) node.letters_due.reset();
     }
+    if (letters.empty()) continue;
     const auto layers = node.layers();
     for (letter& each : letters) {
       each.body = layers->seal_datagram(std::move(each.body), each.with_crc);

@@ -5,6 +5,7 @@
 
 #include "extensions/port.hpp"
 #include "membership/conversations.hpp"
+#include "wire/limits.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -121,6 +122,12 @@ subscription engine::subscribe() {
 std::shared_ptr<const wire::envelope> engine::layers() {
   const std::scoped_lock guard(mutex_);
   return layers_;
+}
+
+std::size_t engine::longest_stream_payload(std::size_t beside) const noexcept {
+  constexpr std::size_t head_and_seal = 128;
+  if (options.keys.empty() || !options.verify_outgoing) return wire::longest_stream_payload;
+  return wire::longest_sealed_frame - std::min(head_and_seal + beside, wire::longest_sealed_frame);
 }
 
 result<> engine::change_keys(const std::function<result<>(std::vector<key>&)>& edit) {

@@ -59,6 +59,9 @@ class engine {
   std::shared_ptr<const wire::envelope> layers();
   result<> change_keys(const std::function<result<>(std::vector<key>&)>& edit);
 
+  /// An encrypted frame has the same limit as a payload, and holds the head and `beside` too.
+  std::size_t longest_stream_payload(std::size_t beside = 0) const noexcept;
+
   /// A ping from this node, whose views last as long as `target` does.
   wire::ping ping_for(std::string_view target, std::uint32_t number) const noexcept {
     return {number, target, address, options.name, extensions_version};

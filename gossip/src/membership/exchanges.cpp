@@ -32,20 +32,28 @@ bool is_welcome(const engine& node, const wire::push_pull& theirs) {
 class offer {
  public:
   offer(const engine& node, bool joining)
-      : user_state_(node.options.local_state ? node.options.local_state(joining) : ""),
-        joining_(joining) {
-    if (user_state_.size() <= node::longest_reliable_message) return;
-    report("gossip: the local state is over 20 MiB, and is left out");
-    user_state_.clear();
+      : node_(node),
+        user_state_(node.options.local_state ? node.options.local_state(joining) : ""),
+        joining_(joining) {}
+
+  void add_members(const membership& state) {
+    members_ = state.table.copy(clock::now() - state.timing.gossip_to_the_dead);
   }
 
-  /// It is valid while this lives.
-  wire::stream_message with_members(const membership& state) {
-    members_ = state.table.copy(clock::now() - state.timing.gossip_to_the_dead);
+  /// It is valid while this lives. Not for under the lock, since it may write to the log.
+  wire::stream_message finish() {
+    constexpr std::size_t entry_without_text = 128;
+    const std::size_t list_size =
+        members_.text.size() + (members_.entries.size() * entry_without_text);
+    if (user_state_.size() > node_.longest_stream_payload(list_size)) {
+      report("gossip: the local state does not fit an exchange of 20 MiB, and is left out");
+      user_state_.clear();
+    }
     return wire::push_pull{joining_, std::move(members_.entries), user_state_};
   }
 
  private:
+  const engine& node_;
   std::string user_state_;
   bool joining_;
   table_copy members_;
@@ -84,7 +92,8 @@ task<result<>> push_and_pull(engine& node, net::endpoint address, bool joining) 
   if (!peer) co_return peer.error();
 
   offer ours(node, joining);
-  const wire::stream_message request = ours.with_members(*node.state());
+  ours.add_members(*node.state());
+  const wire::stream_message request = ours.finish();
   const result<wire::push_pull> theirs = co_await peer->ask<wire::push_pull>(request);
   if (!theirs) co_return theirs.error();
   if (const result<> fit = joining ? check_seed(node, *theirs) : result<>(); !fit) co_return fit;
@@ -103,13 +112,15 @@ wire::stream_message answer_exchange(engine& node, const wire::push_pull& theirs
                                      std::optional<offer>& ours) {
   if (!is_welcome(node, theirs)) return wire::error{veto_text};
   ours.emplace(node, theirs.join);
-  // In one step, so that of two that join at once, one learns of the other.
-  const engine::access state = node.state();
-  wire::stream_message reply = ours->with_members(*state);
-  const bool is_newcomer = theirs.join && theirs.entries.size() == 1;
-  if (!take_in(node, *state, theirs, is_newcomer ? origin::subject : origin::hearsay))
-    ++node.invalid_inputs;
-  return reply;
+  {
+    // In one step, so that of two that join at once, one learns of the other.
+    const engine::access state = node.state();
+    ours->add_members(*state);
+    const bool is_newcomer = theirs.join && theirs.entries.size() == 1;
+    if (!take_in(node, *state, theirs, is_newcomer ? origin::subject : origin::hearsay))
+      ++node.invalid_inputs;
+  }
+  return ours->finish();
 }
 
 /// If the request opens a channel of an extension, it leaves that in `hello`.
@@ -167,6 +178,7 @@ task<> answer_stream(engine& node, net::tcp_stream peer) {
   std::string hello;
   std::ignore =
       co_await timeout(node.options.timing.stream_timeout, answer_request(node, caller, hello));
+  if (caller.is_amid_message()) ++node.invalid_inputs;
   if (!hello.empty()) co_await serve_extension_channel(node, std::move(hello), std::move(caller));
 }
 

@@ -54,14 +54,21 @@ class join_round {
   task<> try_name(net::host_port seed) {
     const auto addresses = co_await net::resolve(std::move(seed));
     if (!addresses) co_return note(addresses.error());
+    const net::endpoint own = node_.address.to_endpoint();
+    const bool has_own_family =
+        std::ranges::count(*addresses, own.is_v6(), &net::endpoint::is_v6) > 0;
     std::vector<task<>> tries;
     for (const net::endpoint& each : *addresses)
-      if (each != node_.address.to_endpoint()) tries.push_back(try_address(each));
+      if (each != own)
+        tries.push_back(try_address(each, has_own_family && each.is_v6() != own.is_v6()));
     co_await when_all(std::move(tries));
   }
 
-  task<> try_address(net::endpoint seed) {
-    note((co_await exchange_members(node_, seed, true)).error());
+  /// A name often has a spare address in the other IP family, where nothing ever listens. Failing
+  /// to reach that is no reason to try again.
+  task<> try_address(net::endpoint seed, bool is_spare) {
+    const std::error_code outcome = (co_await exchange_members(node_, seed, true)).error();
+    if (!outcome || !is_spare || is_from_peer(outcome)) note(outcome);
   }
 
   /// A silent seed must not hold up a join that has succeeded.

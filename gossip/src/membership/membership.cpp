@@ -79,6 +79,7 @@ bool membership::hear(wire::alive news, origin source, clock::time_point now) {
   } else if (news.incarnation > 0) {
     if (table.live.size() == member_table::most_live) return false;
     record& added = table.admit(news.node);
+    if (added.status == wire::state::dead) added.doubted_until = now + timing.gossip_to_the_dead;
     store(news, added, table);
     events.push_back({change::joined, added.as_member()});
     if (source != origin::seed) relay(news, news.node);
@@ -152,14 +153,30 @@ bool membership::hear(const wire::dead& news, clock::time_point now) {
     // It has been refuted.
   } else if (subject == &table.self) {
     refute(news.incarnation);
-  } else if (const record* judge = table.departed.find(news.from);
-             judge && judge->status == wire::state::dead) {
+  } else if (news.from != news.node && may_be_cut_off(news.from, now)) {
     // Whoever was cut off takes everybody else for dead.
     hear(wire::suspect{news}, now);
   } else {
     remove(*subject, news, now);
   }
   return true;
+}
+
+bool membership::may_be_cut_off(std::string_view name, clock::time_point now) {
+  if (const record* known = table.live.find(name))
+    return known->status == wire::state::suspect || now < known->doubted_until;
+  const record* gone = table.departed.find(name);
+  return gone && gone->status == wire::state::dead;
+}
+
+void membership::answer(const wire::accusation& news, const net::endpoint& sender) {
+  const record* subject = table.live.find(news.node);
+  if (!subject || news.from == news.node) return;
+  if (subject == &table.self) {
+    introduce_self(sender);
+  } else if (subject->status == wire::state::alive && news.incarnation < subject->incarnation) {
+    mail.post(subject->as_alive(), sender);
+  }
 }
 
 void membership::remove(record& subject, const wire::dead& news, clock::time_point now) {
@@ -170,6 +187,8 @@ void membership::remove(record& subject, const wire::dead& news, clock::time_poi
   relay(news, subject.name);
   erase_key(suspicions_, subject.name);
   table.bury(subject.name, now);
+  // It would wait for the next member to turn up, and be false by then if this node was cut off.
+  if (table.live.size() == 1) mail.news.keep_at_most(0);
 
   if (const auto claim = claims_.find(subject.name); claim != claims_.end()) {
     subject.challenged_at = {};
@@ -286,6 +305,7 @@ void membership::tell_everyone(const wire::datagram_message& news) {
 
 void membership::relay(const wire::datagram_message& news, std::string_view subject) {
   mail.news.push(subject, wire::encode(news), sends_per_message());
+  mail.news.keep_at_most(member_table::most_live + member_table::most_departed);
 }
 
 void membership::gossip() {

@@ -51,8 +51,9 @@ class membership {
   bool note_contact(std::string_view sender, const net::endpoint& from, std::uint8_t extensions,
                     clock::time_point now);
 
-  /// Sends `to` the newest word on this node, whether that is alive or leaving.
-  void introduce_self(const net::endpoint& to);
+  /// Tells `sender` if an accusation that it has passed on is refuted. Gossip may never bring that
+  /// news to a member that few can reach.
+  void answer(const wire::accusation& news, const net::endpoint& sender);
 
   // What this node has found out.
   void accuse(std::string_view name, std::uint32_t incarnation, clock::time_point now);
@@ -70,6 +71,9 @@ class membership {
   void gossip();
 
   bool is_leaving() const noexcept { return table.self.status == wire::state::left; }
+  bool owes_own_news() const {
+    return has_gossip() && (owes_announcement_ || mail.news.has_message_about(table.self.name));
+  }
   bool has_gossip() const noexcept {
     return (mail.has_news() || owes_announcement_) && table.live.size() > 1;
   }
@@ -89,6 +93,8 @@ class membership {
   void challenge(record& departed, const net::endpoint& at, clock::time_point now);
   void remove(record& subject, const wire::dead& news, clock::time_point now);
   void refute(std::uint32_t incarnation);
+  bool may_be_cut_off(std::string_view name, clock::time_point now);
+  void introduce_self(const net::endpoint& to);
   void relay(const wire::datagram_message& news, std::string_view subject);
   void tell_everyone(const wire::datagram_message& news);
   wire::datagram_message own_news() const noexcept;

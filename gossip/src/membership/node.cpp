@@ -83,7 +83,7 @@ task<> leave_in(std::shared_ptr<engine> node) {
   node->state()->leave();
   const auto has_more_to_say = [&] {
     const engine::access state = node->state();
-    return state->has_gossip() && state->mail.news.has_message_about(node->options.name);
+    return state->owes_own_news() || node->letters_due.is_set();
   };
   const profile& timing = node->options.timing;
   const clock::time_point deadline = clock::now() + timing.stream_timeout;
@@ -106,7 +106,7 @@ task<result<>> send_in(std::shared_ptr<engine> node, std::string to, std::string
 
 task<result<>> send_reliable_in(std::shared_ptr<engine> node, std::string to, std::string payload) {
   const result<net::endpoint> address =
-      check_payload(*node, payload.size(), node::longest_reliable_message).and_then([&] {
+      check_payload(*node, payload.size(), node->longest_stream_payload()).and_then([&] {
         return address_of(*node, to);
       });
   if (!address) co_return address.error();

@@ -90,7 +90,8 @@ class probe {
       const auto news = co_await next_reply(pinged_, std::min(deadline_, hearing_ends_));
       if (!news && hearing_ends_ <= deadline_) {
         hearing_ends_ = clock::time_point::max();
-        if (witnesses_.size() < witnesses_needed_) continue;
+        // Past the deadline this node was stalled, and an ack may be waiting in its socket.
+        if (witnesses_.size() < witnesses_needed_ || clock::now() > deadline_) continue;
         node_.state()->declare_crashed(target_.name, target_.incarnation, clock::now());
         co_return;
       }

@@ -1,5 +1,6 @@
 #include "membership/retransmit_queue.hpp"
 
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -38,6 +39,14 @@ void retransmit_queue::fill(wire::compound& packet) {
     } else if (what.has_subject) {
       subjects_.erase(what.subject);
     }
+  }
+}
+
+void retransmit_queue::keep_at_most(std::size_t count) {
+  while (items_.size() > count) {
+    const auto last = std::prev(items_.end());
+    if (last->second.has_subject) subjects_.erase(last->second.subject);
+    items_.erase(last);
   }
 }
 

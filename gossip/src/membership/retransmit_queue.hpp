@@ -20,6 +20,9 @@ class retransmit_queue {
 
   void fill(wire::compound& packet);
 
+  /// Drops those whose turn would come last.
+  void keep_at_most(std::size_t count);
+
   bool has_message_about(std::string_view subject) const { return subjects_.contains(subject); }
   std::size_t size() const noexcept { return items_.size(); }
   bool empty() const noexcept { return items_.empty(); }

@@ -32,6 +32,9 @@ struct record {
   std::string meta;
   std::uint64_t rank = 0;  ///< The roster's.
 
+  /// Until then, its word that another is dead counts only as a suspicion.
+  clock::time_point doubted_until;
+
   // For a member that has departed.
   clock::time_point departed_at;
   clock::time_point challenged_at;
