@@ -11,6 +11,7 @@
 
 namespace ringlet::gossip {
 namespace serf {
+namespace {
 
 /// Apart from the session, because the node holds on to it.
 struct guarded_ledger {
@@ -19,6 +20,8 @@ struct guarded_ledger {
   std::mutex lock;
   ledger known;
 };
+
+}  // namespace
 
 struct session {
   session(node started, std::shared_ptr<guarded_ledger> its_book)
