@@ -67,7 +67,8 @@ class Conversations:
         agent.expect("leave", subject="go")
         self.assertEqual(agent.members(), ["cc"])
         self.assertEqual(agent.events("fail"), [])
-        self.assertEqual(self.errors_of(go), [])
+        # A probe of its own may find that it has just closed its socket.
+        self.assertEqual([line for line in self.errors_of(go) if "use of closed" not in line], [])
 
     def test_go_crashes(self):
         agent, go = self.pair()

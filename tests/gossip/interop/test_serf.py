@@ -100,6 +100,9 @@ class AgentJoins(Conversations, cluster.ClusterTest):
 
     def test_the_agent_refutes_a_forced_leave(self):
         agent, serf = self.pair()
+        # Serf gossips nothing unless it holds some other member as alive.
+        self.agent("bystander", "--serf", key=self.key, join=serf.address).ready()
+        serf.wait_for_line("EventMemberJoin: bystander")
         serf.run("force-leave", "cc")
         cluster.poll(lambda: serf.member("cc")["status"] == "alive")
         self.assertEqual(serf.errors(), [])
