@@ -125,7 +125,6 @@ task<> keep_sending(engine& node) {
     {
       const engine::access state = node.state();
       state->mail.take_due(letters);
-      node.is_sending = true;
       // Not before the last have gone out, which a leave waits for.
       if (letters.empty()) node.letters_due.reset();
     }
@@ -141,7 +140,6 @@ task<> keep_sending(engine& node) {
       const io::send_result outcome = co_await node.socket.send_batch(rest);
       rest = rest.subspan(outcome ? rest.size() : outcome.sent() + 1);
     }
-    node.is_sending = false;
     letters.clear();
     datagrams.clear();
   }

@@ -83,9 +83,6 @@ class engine {
   event letters_due, gossip_due, deadline_moved, some_departed, peers_changed;
   event ended;
 
-  /// Letters have left the post office, and not yet the socket.
-  std::atomic<bool> is_sending{false};
-
   std::atomic<std::uint64_t> datagrams_sent{0}, datagrams_received{0}, invalid_inputs{0};
   std::atomic<std::uint64_t> broadcast_copies{0};
   std::atomic<std::size_t> stream_memory{0};

@@ -83,7 +83,7 @@ task<> leave_in(std::shared_ptr<engine> node) {
   node->state()->leave();
   const auto has_more_to_say = [&] {
     const engine::access state = node->state();
-    return state->owes_own_news() || node->letters_due.is_set() || node->is_sending;
+    return state->owes_own_news() || node->letters_due.is_set();
   };
   const profile& timing = node->options.timing;
   const clock::time_point deadline = clock::now() + timing.stream_timeout;
