@@ -52,11 +52,11 @@ struct category final : std::error_category {
       case gossip_errc::state_too_large:
         return "The value, or this member's state with it, is past the limit";
       case gossip_errc::bad_value_name:
-        return "The name of an aggregate is empty or too long";
+        return "The name of an aggregate must have from 1 to 255 bytes";
       case gossip_errc::bad_value:
-        return "A value to aggregate must be a finite number within the limit";
+        return "A value to aggregate must be a number from -1e24 to 1e24";
       case gossip_errc::too_many_values:
-        return "The cluster has as many aggregates as it can";
+        return "A cluster has at most 64 aggregates, and one that was cleared takes seconds to go";
       case gossip_errc::stopped:
         return "The node has left the cluster, or stopped";
       case gossip_errc::no_seeds:

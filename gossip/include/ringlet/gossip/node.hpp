@@ -142,9 +142,13 @@ class node {
 
   // Aggregation by push-sum.
 
-  /// Sets this member's share of the aggregate of that name.
+  /// Sets this member's share of the aggregate of that name. aggregate.hpp has the limits.
   result<> set_value(std::string name, double value);
+
+  /// Takes this member out of that aggregate, if it is in it. It still relays and can read.
   result<> clear_value(std::string_view name);
+
+  /// This member's estimate, which may lag a moment behind even its own `set_value`.
   estimate aggregate(std::string_view name) const;
 
  private:

@@ -1,1 +1,1 @@
-gossip_sources += files('aggregates.cpp')
+gossip_sources += files('aggregates.cpp', 'entries.cpp', 'link.cpp', 'push_sum.cpp', 'table.cpp')
