@@ -3,6 +3,7 @@
 #include <ringlet/gossip/node.hpp>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace ringlet::gossip::detail {
@@ -313,6 +314,16 @@ void membership::gossip() {
   if (std::exchange(owes_announcement_, false)) tell_everyone(own_news());
   for (const record* each : table.sample(timing.gossip_nodes, random, [](auto&) { return true; }))
     mail.post_news(*each);
+}
+
+void membership::recheck_a_suspicion() {
+  if (suspicions_.empty()) return;
+  const auto& [name, timer] = *std::next(
+      suspicions_.begin(), static_cast<std::ptrdiff_t>(random.below(suspicions_.size())));
+  const wire::suspect news{{table.live.find(name)->incarnation, name, timer.first_accuser()}};
+  const auto is_alive = [](const record& each) { return each.status == wire::state::alive; };
+  for (const record* each : table.sample(timing.gossip_nodes, random, is_alive))
+    mail.post(news, each->place.to_endpoint());
 }
 
 unsigned membership::sends_per_message() const noexcept {

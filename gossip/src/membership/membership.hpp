@@ -70,6 +70,9 @@ class membership {
   void leave();
   void gossip();
 
+  /// Repeats one open accusation to a few members, who `answer` if this node has missed its end.
+  void recheck_a_suspicion();
+
   bool is_leaving() const noexcept { return table.self.status == wire::state::left; }
   bool owes_own_news() const {
     return has_gossip() && (owes_announcement_ || mail.news.has_message_about(table.self.name));

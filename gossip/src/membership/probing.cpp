@@ -211,6 +211,7 @@ task<> keep_probing(engine& node) {
       const auto round = static_cast<std::uint64_t>(clock::wall_time().time_since_epoch() / period);
       const record* target = state->table.probe_target(round);
       if (!target || state->is_leaving()) continue;
+      state->recheck_a_suspicion();
       current.emplace(node, *state, *target);
     }
     co_await current->run();

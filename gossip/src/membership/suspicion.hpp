@@ -34,6 +34,7 @@ class suspicion {
     return true;
   }
 
+  std::string_view first_accuser() const noexcept { return accusers_.front(); }
   clock::time_point deadline() const noexcept { return deadline_; }
   void postpone(clock::time_point until) noexcept { deadline_ = until; }
 
