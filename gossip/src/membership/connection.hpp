@@ -35,8 +35,9 @@ class connection {
     // A peer that hangs up early may have said why.
     std::ignore = co_await send(request);
     auto answer = co_await receive();
-    if (answer && *answer)
-      if (Reply* wanted = std::get_if<Reply>(&**answer)) co_return std::move(*wanted);
+    if (!answer) co_return failure_in(answer);
+    if (std::optional<wire::stream_message>& message = *answer)
+      if (Reply* wanted = std::get_if<Reply>(&*message)) co_return std::move(*wanted);
     co_return failure_in(answer);
   }
 

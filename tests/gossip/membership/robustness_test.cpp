@@ -108,8 +108,7 @@ TEST_CASE("bad datagrams are counted, and the node goes on", "[once]") {
   const wire::address place = wire::address::of(nodes[1].options.bind);
   const std::string long_text(600, 'a');
   std::string nested = ping;
-  for (int i = 0; i < 20; ++i)
-    nested = std::string{7, 1, 0, static_cast<char>(nested.size())} + nested;
+  for (int i = 0; i < 20; ++i) nested.insert(0, {7, 1, 0, static_cast<char>(nested.size())});
 
   auto socket = net::udp_socket::bind(net::endpoint::any(0)).value();
   std::uint64_t sent = 0;

@@ -24,7 +24,7 @@ gossip::key key_of(char filling) {
   return gossip::key::from_bytes(std::string(32, filling)).value();
 }
 
-void encrypt(node_options& options) { options.keys = {key_of('a')}; }
+void add_a_key(node_options& options) { options.keys = {key_of('a')}; }
 
 /// Bytes that do not compress.
 std::string noise(std::size_t size) {
@@ -101,7 +101,7 @@ TEST_CASE("each bad option has its own error", "[once]") {
 
 TEST_CASE("the longest name, label and meta fit the gossip together", "[once]") {
   cluster nodes(1, 4, [](node_options& options) {
-    encrypt(options);
+    add_a_key(options);
     options.name += noise(253);
     options.label = noise(255);
   });
@@ -165,7 +165,8 @@ TEST_CASE("a join keeps trying until its seed has a name and has started", "[onc
     seat& late = nodes.add_seat();
     nodes.world.run_for(5s);
     nodes.start(late).value();
-    REQUIRE(nodes.world.wait_for(std::move(joining)).value() == 1);
+    const auto joined = nodes.world.wait_for(std::move(joining));
+    REQUIRE(joined.value() == 1);
     REQUIRE(nodes.converges(1s));
   });
 }
@@ -198,7 +199,8 @@ TEST_CASE("a join that reaches no seed says why", "[once]") {
   auto joining = own.host.spawn(own->join({address}, ringlet::delay::forever()));
   nodes.world.run_for(1min);
   nodes.run(own, own->leave());
-  CHECK(nodes.world.wait_for(std::move(joining)).error() == gossip_errc::stopped);
+  const auto abandoned = nodes.world.wait_for(std::move(joining));
+  CHECK(abandoned.error() == gossip_errc::stopped);
 }
 
 TEST_CASE("a join with the wrong settings names them, without waiting out its patience", "[once]") {
@@ -212,9 +214,10 @@ TEST_CASE("a join with the wrong settings names them, without waiting out its pa
     return error;
   };
   const auto label = [](node_options& options) { options.label = "blue"; };
-  CHECK(outcome(encrypt, {}) == gossip_errc::peer_encrypts);
-  CHECK(outcome({}, encrypt) == gossip_errc::peer_is_plaintext);
-  CHECK(outcome(encrypt, [](auto& ours) { ours.keys = {key_of('b')}; }) == gossip_errc::wrong_key);
+  CHECK(outcome(add_a_key, {}) == gossip_errc::peer_encrypts);
+  CHECK(outcome({}, add_a_key) == gossip_errc::peer_is_plaintext);
+  CHECK(outcome(add_a_key, [](auto& ours) { ours.keys = {key_of('b')}; }) ==
+        gossip_errc::wrong_key);
   CHECK(outcome(label, {}) == gossip_errc::no_answer);
   CHECK(outcome({}, label) == gossip_errc::no_answer);
   CHECK(outcome([](auto& theirs) { theirs.versions = {2, 5, 4}; }, {}) ==
@@ -239,7 +242,7 @@ TEST_CASE("either side can veto a join, and then neither knows the other", "[onc
 
 TEST_CASE("messages arrive untouched by datagram, stream and queue", "[once]") {
   const bool is_encrypted = GENERATE(false, true);
-  cluster nodes(1, 2, is_encrypted ? encrypt : cluster::adjustment());
+  cluster nodes(1, 2, is_encrypted ? add_a_key : cluster::adjustment());
   seat& from = nodes[0];
   const std::size_t longest = from->longest_datagram();
   for (const std::string& payload : {std::string(1, '\0'), std::string("\x07\x09\x0c\xf4"),
@@ -293,7 +296,7 @@ TEST_CASE("a message that is one byte over a limit is an error at the call", "[o
 TEST_CASE("what would not fit an encrypted frame is refused by its sender", "[once]") {
   const test::captured_log log;
   cluster nodes(1, 2, [](node_options& options) {
-    encrypt(options);
+    add_a_key(options);
     options.compress = false;
     if (options.name == "n0")
       options.local_state = [](bool) { return std::string(longest_reliable, 'a'); };
@@ -325,7 +328,8 @@ TEST_CASE("a full inbox drops datagrams and says so, and makes streams wait", "[
   const std::vector<gossip::message> kept = nodes.take_messages(to);
   REQUIRE(kept.size() == 4097);
   CHECK(kept.back().payload == "patient");
-  CHECK(nodes.world.wait_for(std::move(waiting)));
+  const auto sent = nodes.world.wait_for(std::move(waiting));
+  CHECK(sent);
 }
 
 TEST_CASE("local state crosses both ways, in a join and afterwards", "[once]") {
@@ -361,12 +365,12 @@ TEST_CASE("a local state that throws is reported, and the node goes on", "[once]
 
 TEST_CASE("keys rotate while the cluster runs, and no packet is refused", "[once]") {
   sim::for_each_seed(3, [](std::uint64_t seed) {
-    cluster nodes(seed, 5, encrypt);
+    cluster nodes(seed, 5, add_a_key);
     for (const auto& [step, which] :
          {std::pair(&gossip::node::add_key, 'b'), std::pair(&gossip::node::use_key, 'b'),
           std::pair(&gossip::node::remove_key, 'a')}) {
       for (seat& each : nodes) {
-        (each.node.value().*step)(key_of(which)).value();
+        std::invoke(step, each.operator->(), key_of(which)).value();
         nodes.world.run_for(10s);
       }
     }
@@ -379,7 +383,7 @@ TEST_CASE("keys rotate while the cluster runs, and no packet is refused", "[once
 TEST_CASE("a key ring refuses what would break it", "[once]") {
   cluster nodes(1, 1);
   CHECK(nodes[0]->add_key(key_of('a')).error() == gossip_errc::no_key_ring);
-  seat& own = add_loner(nodes, encrypt);
+  seat& own = add_loner(nodes, add_a_key);
   CHECK(own->use_key(key_of('b')).error() == gossip_errc::unknown_key);
   CHECK(own->remove_key(key_of('b')).error() == gossip_errc::unknown_key);
   CHECK(own->remove_key(key_of('a')).error() == gossip_errc::key_in_use);
@@ -394,7 +398,7 @@ TEST_CASE("a cluster moves from plaintext to a key by three rolling restarts", "
       for (std::size_t i = 0; i < 4; ++i) {
         seat& each = nodes[i];
         nodes.run(each, each->leave());
-        encrypt(each.options);
+        add_a_key(each.options);
         each.options.verify_outgoing = stage >= 1;
         each.options.verify_incoming = stage >= 2;
         nodes.restart(each, nodes[(i + 1) % 4]);

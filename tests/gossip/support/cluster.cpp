@@ -78,7 +78,7 @@ ringlet::result<std::size_t> cluster::join(seat& who, std::vector<std::string> s
 
 void cluster::restart(seat& where, const seat& seed) {
   start(where).value();
-  join(where, {seed.node.value().self().address.to_string()}).value();
+  join(where, {seed->self().address.to_string()}).value();
 }
 
 std::vector<gossip::message> cluster::take_messages(seat& of) {
@@ -94,11 +94,10 @@ std::vector<gossip::message> cluster::take_messages(seat& of) {
 bool cluster::agrees() const {
   std::vector<gossip::member> running;
   for (const seat& each : seats_)
-    if (each.is_running()) running.push_back(each.node.value().self());
+    if (each.is_running()) running.push_back(each->self());
   std::ranges::sort(running, {}, &gossip::member::name);
-  return std::ranges::all_of(seats_, [&](const seat& each) {
-    return !each.is_running() || each.node.value().members() == running;
-  });
+  return std::ranges::all_of(
+      seats_, [&](const seat& each) { return !each.is_running() || each->members() == running; });
 }
 
 bool cluster::converges(ringlet::delay limit) {

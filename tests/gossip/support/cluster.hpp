@@ -10,6 +10,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +22,8 @@ namespace test {
 
 /// A host, and the node that runs on it.
 struct seat {
-  gossip::node* operator->() { return &node.value(); }
+  gossip::node* operator->() { return node ? &*node : throw std::logic_error("no node"); }
+  const gossip::node* operator->() const { return const_cast<seat&>(*this).operator->(); }
 
   /// Its recorded events of one kind, about one member or about any.
   std::size_t count(gossip::change kind, std::string_view subject = {}) const;
