@@ -1,0 +1,379 @@
+#include "extensions/topics/tree.hpp"
+
+#include <algorithm>
+#include <queue>
+#include <tuple>
+
+namespace ringlet::gossip::detail::topics {
+namespace {
+
+/// A frame takes messages until they cost this much.
+constexpr std::size_t frame_budget = std::size_t{256} << 10;
+
+/// Progress of this much is told at once, since a sender may be waiting for it.
+constexpr std::size_t urgent_progress = std::size_t{64} << 10;
+
+/// Shedding looks at every sender, so it is done in steps.
+constexpr std::size_t shed_step = std::size_t{4} << 20;
+
+// In probe intervals.
+constexpr int sweep_period = 5;
+constexpr int retention = 60;
+constexpr int retirement = 600;
+
+}  // namespace
+
+tree::tree(sender_id self, const profile& timing, time_point now) noexcept
+    : self_(self), timing_(timing), since_(now) {}
+
+void tree::set_alone(bool is_alone) {
+  is_alone_ = is_alone;
+  if (own_) review(*own_);
+}
+
+bool tree::has_room() const {
+  return !own_ || own_->messages.cost(own_->settled, own_->messages.next()) < send_window;
+}
+
+void tree::publish(std::string topic, std::string payload, time_point now) {
+  if (!own_) own_ = find_or_add(self_);
+  accept(*own_,
+         std::make_shared<content>(
+             content{std::string(self_.name), std::move(topic), std::move(payload)}),
+         now, now);
+  review(*own_);
+  stir(now);
+}
+
+bool tree::is_flushed() const {
+  if (!own_ || is_alone_ || own_->settled == own_->messages.next()) return true;
+  for (link_id id = 0; id < links_.size(); ++id)
+    if (links_[id].is_awaited && own_->positions[id].next < own_->messages.next()) return false;
+  return std::ranges::any_of(links_, &link::was_heard);
+}
+
+tree::link_id tree::open(bool awaited, time_point now) {
+  const link_id id = std::ranges::find(links_, false, &link::is_open) - links_.begin();
+  if (id == links_.size()) links_.emplace_back();
+  links_[id] = {.is_open = true, .is_awaited = awaited, .owes_since = now};
+  for (auto& [key, each] : streams_) {
+    each.positions.resize(links_.size());
+    if (!each.is_retired) mark_due(each, id);
+  }
+  stir(now);
+  return id;
+}
+
+void tree::close(link_id id, time_point now) {
+  links_[id] = {};
+  for (auto& [key, each] : streams_) {
+    each.positions[id] = {};
+    if (each.parent == id) each.parent = no_link;
+  }
+  review_all();
+  stir(now);
+}
+
+tree::stream* tree::find_or_add(sender_id origin) {
+  stream_key key(origin.name, origin.life);
+  auto found = streams_.find(key);
+  if (found != streams_.end()) return &found->second;
+
+  // One place is kept for this member's own.
+  const bool is_own = origin.name == self_.name && origin.life == self_.life;
+  if (!is_own && streams_.size() + (own_ ? 0 : 1) >= most_senders) return nullptr;
+  found = streams_.try_emplace(std::move(key)).first;
+  found->second.origin = {found->first.first, origin.life};
+  found->second.positions.resize(links_.size());
+  return &found->second;
+}
+
+bool tree::receive(link_id from, const frame& heard, time_point now) {
+  stir(now);
+  hear_request(from, heard.asks);
+  for (const section& each : heard.sections) {
+    const progress& state = each.state;
+    if (state.origin.name == self_.name && state.origin.life == self_.life &&
+        (!own_ || state.next > own_->messages.next()))
+      return false;
+    stream* of = find_or_add(state.origin);
+    if (!of || !take_section(from, *of, each, now)) return false;
+    review(*of);
+  }
+
+  // The first frame lists all that the neighbour has, so pushing can start.
+  link& source = links_[from];
+  source.owes_since = never;
+  source.is_awaited = true;
+  if (!std::exchange(source.was_heard, true) || heard.asks == request::graft) review_all();
+  return true;
+}
+
+void tree::hear_request(link_id from, request asked) {
+  if (asked == request::none) return;
+  links_[from].is_eager = asked == request::graft;
+  if (asked == request::prune) return;
+  for (auto& [key, each] : streams_)
+    if (each.parent == from && each.positions[from].pushed < each.messages.next())
+      each.parent = no_link;
+}
+
+bool tree::take_section(link_id from, stream& of, const section& heard, time_point now) {
+  position& theirs = of.positions[from];
+  theirs.first = heard.state.first;
+  theirs.next = heard.state.next;
+  theirs.settled = heard.state.settled;
+  theirs.dropped_until = now - heard.state.age_before;
+  theirs.pushed = std::max(theirs.pushed, theirs.next);
+  if (theirs.first > of.messages.next() && theirs.dropped_until < since_) skip(of, theirs);
+  if (heard.messages.empty()) return true;
+  if (heard.start > of.messages.next()) return false;
+
+  link& source = links_[from];
+  const std::uint64_t known = of.messages.next() - heard.start;
+  if (known > 0 && &of == pilot_ && of.parent != from && source.is_eager) {
+    source.is_eager = false;
+    source.asks = request::prune;
+  }
+  for (std::uint64_t i = known; i < heard.messages.size(); ++i) {
+    const auto& [age, topic, payload] = heard.messages[i];
+    if (source.is_eager || of.parent == no_link) of.parent = from;
+    accept(of,
+           std::make_shared<content>(
+               content{std::string(of.origin.name), std::string(topic), std::string(payload)}),
+           now - age, now);
+  }
+  return true;
+}
+
+void tree::accept(stream& of, shared_content message, time_point sent_at, time_point now) {
+  held_ += message->cost();
+  of.messages.append(message, sent_at);
+  of.starved_since = never;
+  of.is_retired = false;
+  if (of.messages.latest() >= since_) deliveries.push_back({std::move(message)});
+
+  const auto rank = [](const stream& each) { return std::tie(each.origin.life, each.origin.name); };
+  if (!pilot_ || now > pilot_until_ || rank(of) <= rank(*pilot_)) {
+    pilot_ = &of;
+    pilot_until_ = now + timing_.gossip_interval;
+  }
+
+  if (held_ < shed_at_ + shed_step) return;
+  shed(repair_budget, true);
+  shed(most_held - shed_step, false);
+  shed_at_ = std::max(held_, repair_budget);
+}
+
+void tree::skip(stream& of, const position& ahead) {
+  if (ahead.dropped_until >= since_) deliveries.push_back({{}, ahead.first - of.messages.next()});
+  held_ -= of.messages.cost(0, of.messages.next());
+  of.messages.restart_at(ahead.first, ahead.dropped_until);
+  for (link_id id = 0; id < links_.size(); ++id)
+    if (links_[id].is_open) mark_due(of, id);
+}
+
+bool tree::may_push(const stream& of, link_id to) const {
+  const std::uint64_t wanted = of.positions[to].pushed;
+  return links_[to].was_heard && links_[to].is_eager && to != of.parent &&
+         wanted >= of.messages.first() && wanted < of.messages.next();
+}
+
+/// A member answers for its other neighbours only to its parent, so nobody waits in a circle.
+std::uint64_t tree::settled_for(const stream& of, link_id to) {
+  return to == of.parent ? of.settled : of.messages.next();
+}
+
+void tree::mark_due(stream& of, link_id to) {
+  if (!std::exchange(of.positions[to].is_due, true)) links_[to].due.push_back(&of);
+}
+
+void tree::review(stream& of) {
+  const history& messages = of.messages;
+  std::uint64_t settled = messages.next();
+  if (&of == own_ && !is_alone_ && std::ranges::none_of(links_, &link::was_heard)) settled = 0;
+  for (link_id id = 0; id < links_.size(); ++id)
+    if (links_[id].is_awaited && id != of.parent)
+      settled = std::min(settled, of.positions[id].settled);
+  of.settled = std::max({of.settled, settled, messages.first()});
+
+  for (link_id id = 0; id < links_.size(); ++id) {
+    const position& theirs = of.positions[id];
+    if (!links_[id].is_open || theirs.is_due) continue;
+    if (may_push(of, id) || messages.cost(theirs.told_next, messages.next()) >= urgent_progress ||
+        messages.cost(theirs.told_settled, settled_for(of, id)) >= urgent_progress)
+      mark_due(of, id);
+  }
+}
+
+void tree::review_all() {
+  for (auto& [key, each] : streams_) review(each);
+}
+
+bool tree::has_output(link_id id) const {
+  const link& to = links_[id];
+  return !to.has_spoken || to.asks != request::none || !to.due.empty();
+}
+
+frame tree::take_output(link_id id, time_point now) {
+  link& to = links_[id];
+  to.has_spoken = true;
+  frame out{std::exchange(to.asks, request::none), {}};
+  out.sections.reserve(to.due.size());
+  std::vector<stream*> cut_short;
+  std::size_t cost = 0;
+  for (stream* each : std::exchange(to.due, {})) {
+    const history& messages = each->messages;
+    position& theirs = each->positions[id];
+    const bool had_turn = cost < frame_budget;
+    theirs.is_due = false;
+    theirs.told_first = messages.first();
+    theirs.told_next = messages.next();
+    theirs.told_settled = settled_for(*each, id);
+    section& added = out.sections.emplace_back();
+    added.state = {each->origin, theirs.told_first, theirs.told_next, theirs.told_settled,
+                   messages.first() > 0 ? now - messages.dropped_until() : clock::duration()};
+    added.start = may_push(*each, id) ? theirs.pushed : messages.next();
+    while (cost < frame_budget && may_push(*each, id)) {
+      const history::entry& next = messages[theirs.pushed++];
+      added.messages.push_back({now - next.sent_at, next.message->topic, next.message->payload});
+      cost += next.message->cost();
+    }
+    if (!may_push(*each, id)) continue;
+    if (had_turn) cut_short.push_back(each);
+    if (!had_turn) mark_due(*each, id);
+  }
+  for (stream* each : cut_short) mark_due(*each, id);
+  return out;
+}
+
+void tree::stir(time_point now) noexcept {
+  next_round_ = std::min(next_round_, now + (timing_.gossip_interval / 2));
+  next_sweep_ = std::min(next_sweep_, now + (sweep_period * timing_.probe_interval));
+}
+
+void tree::tick(time_point now, const std::function<bool(std::string_view)>& is_peer) {
+  if (now >= next_sweep_) sweep(now, is_peer);
+  if (now < next_round_) return;
+  next_round_ = never;
+  if (run_round(now)) stir(now);
+}
+
+/// True if something is still open.
+bool tree::run_round(time_point now) {
+  bool is_busy = false;
+  link_id supplier = no_link;
+  std::vector<bool> is_behind(links_.size());
+  for (auto& [key, each] : streams_) {
+    // One graft at a time, since it brings every sender's messages.
+    const link_id offered = repair(each, now);
+    if (supplier == no_link) supplier = offered;
+    review(each);
+    is_busy |= announce(each, is_behind) || each.starved_since != never;
+  }
+  if (supplier != no_link) {
+    links_[supplier].is_eager = true;
+    links_[supplier].asks = request::graft;
+    links_[supplier].grafted_at = now;
+  }
+
+  for (link_id id = 0; id < links_.size(); ++id) {
+    link& each = links_[id];
+    const bool owes = each.is_open && (is_behind[id] || !each.was_heard);
+    each.owes_since = owes ? std::min(each.owes_since, now) : never;
+    each.is_stuck = owes && now - each.owes_since >= timing_.stream_timeout;
+    is_busy |= owes;
+  }
+  return is_busy;
+}
+
+/// True if there was news for some link.
+bool tree::announce(stream& of, std::vector<bool>& is_behind) {
+  bool has_news = false;
+  for (link_id id = 0; id < links_.size() && !of.is_retired; ++id) {
+    if (!links_[id].is_open) continue;
+    const position& theirs = of.positions[id];
+    const std::uint64_t first = of.messages.first();
+    if (theirs.next < of.messages.next()) is_behind[id] = true;
+    if (theirs.told_next == of.messages.next() && theirs.told_settled >= settled_for(of, id) &&
+        (theirs.told_first == first || theirs.next >= first))
+      continue;
+    mark_due(of, id);
+    has_news = true;
+  }
+  return has_news;
+}
+
+/// Returns a link to graft, if it is time. Gives up on messages that no neighbour holds.
+tree::link_id tree::repair(stream& of, time_point now) {
+  const std::uint64_t wanted = of.messages.next();
+  link_id supplier = no_link;
+  const position* nearest = nullptr;
+  for (link_id id = 0; id < links_.size(); ++id) {
+    const position& theirs = of.positions[id];
+    if (theirs.next <= wanted) continue;
+    if (!nearest || theirs.first < nearest->first) nearest = &theirs;
+    if (theirs.first <= wanted &&
+        (supplier == no_link || links_[id].grafted_at < links_[supplier].grafted_at))
+      supplier = id;
+  }
+  of.starved_since = nearest ? std::min(of.starved_since, now) : never;
+  if (!nearest) return no_link;
+
+  const clock::duration waited = now - of.starved_since;
+  if (supplier != no_link) return waited >= timing_.gossip_interval ? supplier : no_link;
+
+  // A link that is only just opening may still bring them.
+  if (waited >= timing_.stream_timeout / 2) skip(of, *nearest);
+  return no_link;
+}
+
+void tree::sweep(time_point now, const std::function<bool(std::string_view)>& is_peer) {
+  const clock::duration unit = timing_.probe_interval;
+  for (auto place = streams_.begin(); place != streams_.end();) {
+    const auto current = place++;
+    stream& each = current->second;
+    history& messages = each.messages;
+    while (!messages.is_empty() && now - messages[messages.first()].sent_at > retention * unit) {
+      held_ -= messages.drop_first();
+      stir(now);
+    }
+
+    // Others stop announcing it long before it is forgotten here, so it does not come back.
+    const clock::duration quiet = now - messages.latest();
+    if (&each == own_ || each.starved_since != never ||
+        (messages.next() > 0 && quiet < retirement * unit))
+      continue;
+    const bool has_later_life = place != streams_.end() && place->first.first == each.origin.name;
+    each.is_retired = has_later_life || !is_peer(each.origin.name);
+    if (!each.is_retired || (messages.next() > 0 && quiet < 2 * retirement * unit)) continue;
+    for (link& to : links_) std::erase(to.due, &each);
+    if (pilot_ == &each) pilot_ = nullptr;
+    streams_.erase(current);
+  }
+  shed_at_ = std::max(std::min(shed_at_, held_), repair_budget);
+  next_sweep_ = streams_.empty() ? never : now + ((held_ > 0 ? sweep_period : retention) * unit);
+}
+
+/// Drops the oldest messages.
+void tree::shed(std::size_t down_to, bool spares_unsettled) {
+  if (held_ <= down_to) return;
+  const auto is_newer = [](const stream* one, const stream* other) {
+    return one->messages[one->messages.first()].sent_at >
+           other->messages[other->messages.first()].sent_at;
+  };
+  std::priority_queue<stream*, std::vector<stream*>, decltype(is_newer)> oldest(is_newer);
+  const auto offer = [&](stream& each) {
+    if (each.messages.first() < (spares_unsettled ? each.settled : each.messages.next()))
+      oldest.push(&each);
+  };
+  for (auto& [key, each] : streams_) offer(each);
+  while (held_ > down_to && !oldest.empty()) {
+    stream& victim = *oldest.top();
+    oldest.pop();
+    held_ -= victim.messages.drop_first();
+    offer(victim);
+  }
+}
+
+}  // namespace ringlet::gossip::detail::topics
