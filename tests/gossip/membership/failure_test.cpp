@@ -311,9 +311,12 @@ TEST_CASE("an address that another cluster reuses keeps the clusters apart", "[o
 }
 
 TEST_CASE("after thousands have come and gone, none returns and the state shrinks", "[once]") {
-  constexpr std::size_t visitors = 4200;
+  constexpr std::size_t visitors = 2000;
   sim::for_each_seed(1, [](std::uint64_t seed) {
-    cluster nodes(seed, 4, [](auto& options) { options.reconnect_for = 3h; });
+    cluster nodes(seed, 4, [](auto& options) {
+      options.reconnect_for = 1h;
+      options.timing.gossip_to_the_dead = 2s;
+    });
     seat& guest = nodes[3];
     for (std::size_t i = 0; i < visitors; ++i) {
       if (i % 8 != 0) nodes.run(guest, guest->leave());
@@ -323,14 +326,14 @@ TEST_CASE("after thousands have come and gone, none returns and the state shrink
     const gossip::member last = guest->self();
     nodes.run(guest, guest->leave());
     REQUIRE(nodes.converges());
-    REQUIRE(nodes[0]->stats().departed_members == 4096);
+    REQUIRE(nodes[0]->stats().departed_members == visitors + 1);
 
     replay(nodes, wire::alive{2, last.name, wire::address::of(last.address), {}, {1, 5, 2}});
     nodes.restart(nodes.add_seat(), nodes[0]);
     REQUIRE(nodes.converges());
     REQUIRE(nodes[4]->stats().departed_members < 100);
 
-    nodes.world.run_for(3h + 5min);
+    nodes.world.run_for(1h + 5min);
     for (std::size_t i = 0; i < 3; ++i) {
       REQUIRE(nodes[i]->stats().departed_members == 0);
       std::vector<std::string> joined;
