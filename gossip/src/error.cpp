@@ -50,7 +50,7 @@ struct category final : std::error_category {
       case gossip_errc::bad_state_key:
         return "A key of the replicated state must have from 1 to 255 bytes";
       case gossip_errc::state_too_large:
-        return "The value, or this member's state with it, is past the limit";
+        return "A value may have 4 MiB, a member's state 32 MiB, and all members' together 1 GiB";
       case gossip_errc::bad_value_name:
         return "The name of an aggregate must have from 1 to 255 bytes";
       case gossip_errc::bad_value:

@@ -132,7 +132,8 @@ class node {
 
   // Replicated state.
 
-  /// Publishes one of this member's own keys.
+  /// Publishes one of this member's own keys, within `state_limits`. A call that changes nothing
+  /// succeeds, and sends nothing.
   result<> set(std::string key, std::string value);
   result<> erase(std::string_view key);
 

@@ -1,12 +1,30 @@
 #pragma once
 
-#include <ringlet/broadcast.hpp>
+#include <ringlet/result.hpp>
+#include <ringlet/task.hpp>
 
+#include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace ringlet::gossip {
+
+namespace detail {
+class change_queue;
+}  // namespace detail
+
+/// In bytes. A key weighs its own length, its value's, and `key_overhead`.
+struct state_limits {
+  static constexpr std::size_t longest_key = 255;
+  static constexpr std::size_t longest_value = std::size_t{4} << 20;
+  static constexpr std::size_t key_overhead = 200;
+  static constexpr std::size_t per_member = std::size_t{32} << 20;
+  static constexpr std::size_t in_all = std::size_t{1} << 30;
+  static constexpr std::size_t unread_changes = std::size_t{64} << 20;
+};
 
 /// One of the keys that a member publishes.
 struct state_entry {
@@ -19,13 +37,33 @@ struct state_entry {
   bool operator==(const state_entry&) const = default;
 };
 
+/// Reads changes of the replicated state. Of another member's key that changes quickly, values may
+/// be skipped. It may outlive its node.
+class state_reader {
+ public:
+  state_reader() = default;
+  explicit state_reader(std::shared_ptr<detail::change_queue> from) noexcept
+      : queue_(std::move(from)) {}
+  state_reader(state_reader&&) noexcept = default;
+  state_reader& operator=(state_reader&&) noexcept = default;
+  ~state_reader() = default;
+
+  /// Yields the next change, or `errc::channel_closed` after the last of a node that has stopped.
+  /// A reader that falls behind by `state_limits::unread_changes` loses those, gets `errc::lagged`
+  /// once, and can subscribe again for a fresh start. Cancelling it consumes nothing.
+  task<result<state_entry>> receive();
+
+  /// Fails with `errc::channel_empty` where `receive` would wait.
+  result<state_entry> try_receive();
+
+ private:
+  std::shared_ptr<detail::change_queue> queue_;
+};
+
 /// The keys of all members at one moment, and every change from that moment on.
 struct state_subscription {
-  std::vector<state_entry> entries;
-
-  /// Of a key that changes quickly, values may be skipped. A reader that falls behind gets
-  /// `errc::lagged`, and can subscribe again for a fresh start. It closes when the node stops.
-  broadcast_receiver<state_entry> changes;
+  std::vector<state_entry> entries;  ///< Sorted by owner, and then by key.
+  state_reader changes;
 };
 
 }  // namespace ringlet::gossip

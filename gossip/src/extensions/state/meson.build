@@ -1,1 +1,1 @@
-gossip_sources += files('state.cpp')
+gossip_sources += files('codec.cpp', 'state.cpp', 'store.cpp', 'transfers.cpp')

@@ -1,12 +1,220 @@
-#include "extensions/port.hpp"
+// The application's side of replicated state, and its datagrams.
+#include <ringlet/sleep.hpp>
+#include <ringlet/task_group.hpp>
+#include <ringlet/timeout.hpp>
 
-namespace ringlet::gossip::detail {
+#include "extensions/state/change_queue.hpp"
+#include "extensions/state/replicator.hpp"
 
-std::unique_ptr<extension> make_state(extension_port /*port*/) {
-  struct unwritten final : extension {
-    task<> run() override { co_return; }
-  };
-  return std::make_unique<unwritten>();
+namespace ringlet::gossip {
+namespace detail::replication {
+
+replicator::replicator(extension_port port)
+    : port_(port),
+      store_(port.options().name, port.self().life,
+             std::bind_front(&replicator::tell_readers, this)) {}
+
+result<> replicator::write(std::string_view key, std::optional<std::string_view> value) {
+  const std::scoped_lock guard(mutex_);
+  if (port_.has_stopped()) return gossip_errc::stopped;
+  return store_.write(key, value).transform([this] {
+    if (store_.head_of(port_.self().name).at == announced_) return;
+    in_use_.set();
+    own_changed_.set();
+  });
 }
 
-}  // namespace ringlet::gossip::detail
+std::optional<std::string> replicator::read(std::string_view owner, std::string_view key) {
+  const std::scoped_lock guard(mutex_);
+  return std::optional<std::string>(store_.find(owner, key));
+}
+
+state_subscription replicator::watch() {
+  auto queue = std::make_shared<change_queue>();
+  const std::scoped_lock guard(mutex_);
+  if (port_.has_stopped()) queue->close();
+  std::erase_if(readers_, [](const auto& each) { return each.expired(); });
+  readers_.push_back(queue);
+  return {store_.entries(), state_reader(std::move(queue))};
+}
+
+void replicator::tell_readers(std::string_view owner, std::string_view key,
+                              std::optional<std::string_view> value) {
+  if (port_.has_stopped()) return;
+  for (const std::weak_ptr<change_queue>& each : readers_)
+    if (const auto queue = each.lock())
+      queue->push({std::string(owner), std::string(key), std::optional<std::string>(value)});
+}
+
+void replicator::on_stop() noexcept {
+  const std::scoped_lock guard(mutex_);
+  for (const std::weak_ptr<change_queue>& each : readers_)
+    if (const auto queue = each.lock()) queue->close();
+}
+
+void replicator::on_peer(const std::string& name, bool is_present) {
+  const std::scoped_lock guard(mutex_);
+  agenda_.note_peer_change(name);
+  if (!is_present) store_.forget(name);
+  if (is_present && !store_.is_empty()) hurry();
+}
+
+task<> replicator::run() {
+  co_await in_use_.wait();
+  co_await with_group([this](task_group& tasks) -> task<> {
+    // Two of each, so that a peer that does not answer holds nothing up.
+    for (int i = 0; i < 2; ++i) {
+      tasks.spawn(keep_surveying());
+      tasks.spawn(keep_following());
+    }
+    tasks.spawn(keep_comparing());
+    co_await keep_announcing();
+  });
+}
+
+task<> replicator::keep_announcing() {
+  for (;;) {
+    co_await own_changed_.wait();
+    {
+      const std::scoped_lock guard(mutex_);
+      own_changed_.reset();
+      announce();
+    }
+    co_await sleep_for(timing().gossip_interval);
+  }
+}
+
+void replicator::announce() {
+  const std::optional<update> news = store_.update_for({port_.self().name, announced_});
+  if (!news) return;
+  announced_ = news->to.at;
+  const std::size_t room = port_.longest_datagram();
+  std::string message;
+  if (news->payload_size() <= room) message = encode(*news);
+  if (message.empty() || message.size() > room) message = encode(notice{news->to});
+  port_.send_to_all(message);
+  hurry();
+}
+
+/// Whatever has just changed here may have been missed elsewhere.
+void replicator::hurry() {
+  hurried_rounds_ = 3;
+  in_use_.set();
+  stirred_.set();
+}
+
+task<> replicator::keep_comparing() {
+  for (bool has_state = true;;) {
+    if (has_state) {
+      std::ignore =
+          co_await timeout(timing().probe_interval - timing().gossip_interval, stirred_.wait());
+    } else {
+      co_await stirred_.wait();
+    }
+    // News that is still on its way would look like a loss.
+    co_await sleep_for(timing().gossip_interval);
+    const std::scoped_lock guard(mutex_);
+    if (hurried_rounds_ > 0 && --hurried_rounds_ == 0) stirred_.reset();
+    has_state = !store_.is_empty();
+    if (const auto peer = port_.random_peer())
+      port_.send(*peer, encode(summary{store_.hash(), true}));
+  }
+}
+
+bool replicator::on_datagram(const sender_id& from, std::string_view payload) {
+  const std::optional<state_message> message = decode(payload);
+  if (!message) return false;
+  const std::scoped_lock guard(mutex_);
+  if (const auto* theirs = std::get_if<summary>(&*message)) {
+    compare(from.name, *theirs);
+    return true;
+  }
+  if (const auto* told = std::get_if<notice>(&*message); told && told->news.owner == from.name) {
+    follow(told->news);
+    return true;
+  }
+  const auto* news = std::get_if<update>(&*message);
+  if (!news || news->to.owner != from.name) return false;
+  const store::verdict outcome = absorb(*news);
+  if (outcome == store::verdict::gap) follow(news->to);
+  return outcome != store::verdict::refused;
+}
+
+void replicator::compare(std::string_view peer, const summary& theirs) {
+  if (theirs.wants_reply && theirs.hash != store_.hash() && !store_.is_empty())
+    port_.send(peer, encode(summary{store_.hash(), false}));
+  if (!agenda_.may_have_news(theirs.hash, store_.hash())) return;
+  agenda_.note_mismatch(peer, theirs.hash);
+  in_use_.set();
+  has_mismatch_.set();
+}
+
+/// Only a peer's state is taken, so that none outlives its owner here.
+bool replicator::is_wanted(const head& offered) {
+  const store::verdict worth = store_.judge(offered);
+  if (worth == store::verdict::refused) port_.count_invalid();
+  return worth == store::verdict::news && port_.is_peer(offered.owner);
+}
+
+void replicator::follow(const head& news) {
+  if (!is_wanted(news)) return;
+  agenda_.note_lead(news);
+  has_leads_.set();
+  hurry();
+}
+
+store::verdict replicator::absorb(const update& next) {
+  if (!port_.is_peer(next.to.owner)) return store::verdict::old;
+  const store::verdict outcome = store_.apply(next);
+  if (outcome == store::verdict::news) hurry();
+  return outcome;
+}
+
+}  // namespace detail::replication
+
+namespace {
+
+using detail::replication::replicator;
+
+replicator& replicator_of(const detail::engine& node) noexcept {
+  return node.extension_for<replicator>(detail::service::state);
+}
+
+task<result<state_entry>> receive_from(std::shared_ptr<detail::change_queue> queue) {
+  if (!queue) co_return errc::channel_closed;
+  for (;;) {
+    // Waiting first lets a reader that always has news be cancelled, and others have their turn.
+    co_await queue->wait();
+    result<state_entry> next = queue->try_take();
+    if (next.error() != errc::channel_empty) co_return next;
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<detail::extension> detail::make_state(extension_port port) {
+  return std::make_unique<replicator>(port);
+}
+
+task<result<state_entry>> state_reader::receive() { return receive_from(queue_); }
+
+result<state_entry> state_reader::try_receive() {
+  return queue_ ? queue_->try_take() : errc::channel_closed;
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): like the node's other setters.
+result<> node::set(std::string key, std::string value) {
+  return replicator_of(*engine()).write(key, value);
+}
+
+result<> node::erase(std::string_view key) {
+  return replicator_of(*engine()).write(key, std::nullopt);
+}
+
+std::optional<std::string> node::get(std::string_view owner, std::string_view key) const {
+  return replicator_of(*engine()).read(owner, key);
+}
+
+state_subscription node::watch_state() { return replicator_of(*engine()).watch(); }
+
+}  // namespace ringlet::gossip
