@@ -1,6 +1,7 @@
 #include <ringlet/gossip/serf.hpp>
 #include <ringlet/mutex.hpp>
 #include <ringlet/sleep.hpp>
+#include <ringlet/timeout.hpp>
 
 #include "serf/ledger.hpp"
 #include "serf/messages.hpp"
@@ -48,6 +49,7 @@ constexpr std::chrono::seconds longest_farewell{5};
 
 /// Only a peer that is not Serf, and so sent no state, makes a join wait this long.
 constexpr std::chrono::seconds longest_merge{1};
+constexpr std::size_t most_early_bytes = std::size_t{256} << 10;
 
 /// What finds the queue full still spreads through other members, and by push/pull.
 void pass_on(session& self, std::string payload) {
@@ -89,6 +91,29 @@ void handle(session& self, any_message heard, message raw) {
   if (const auto refutation = known.take_refutation()) pass_on(self, encode(*refutation));
 }
 
+/// Gossip of an old event can overtake the state that shows it to be old, so that state goes first.
+task<> await_first_state(session& self, message event) {
+  std::vector<message> early;
+  early.push_back(std::move(event));
+  std::size_t bytes = 0;
+  const clock::time_point deadline = clock::now() + longest_merge;
+  while (!self.has_met_a_peer && bytes < most_early_bytes) {
+    result<message> next = co_await timeout(deadline, self.base.receive());
+    if (!next) break;
+    if (next->kind == message_kind::join_state) {
+      any_message heard = decode(next->payload);
+      handle(self, std::move(heard), std::move(*next));
+    } else {
+      bytes += early.emplace_back(std::move(*next)).payload.size();
+    }
+  }
+  self.has_met_a_peer = true;
+  for (message& each : early) {
+    any_message heard = decode(each.payload);
+    handle(self, std::move(heard), std::move(each));
+  }
+}
+
 task<> listen(std::shared_ptr<session> self) {
   for (;;) {
     result<message> next = co_await self->base.receive();
@@ -99,6 +124,8 @@ task<> listen(std::shared_ptr<session> self) {
     if (auto* answer = std::get_if<relay>(&heard)) {
       static_cast<void>(
           co_await self->base.send(std::move(answer->to), std::move(answer->payload)));
+    } else if (!self->has_met_a_peer && std::holds_alternative<timed_event>(heard)) {
+      co_await await_first_state(*self, std::move(*next));
     } else {
       handle(*self, std::move(heard), std::move(*next));
     }

@@ -158,6 +158,29 @@ TEST_CASE("a Serf newcomer gets no old event, and its first one is heard", "[onc
   });
 }
 
+TEST_CASE("an old Serf event that overtakes the join's state is not delivered", "[once]") {
+  serf_cluster cluster(1, 1);
+  gossip::node_options options = options_for(cluster.world.tester());
+  options.versions = {2, 5, 4};
+  options.local_state = [](bool) { return serf::encode(serf::state{1, 6, 1}); };
+  gossip::node elder = cluster.world.block_on(gossip::node::start(options)).value();
+
+  gossip::node messenger = [&] {
+    const sim::host host = cluster.world.add_host("messenger");
+    gossip::node_options stateless = options_for(host);
+    stateless.versions = options.versions;
+    gossip::node started = cluster.world.block_on(host, gossip::node::start(stateless)).value();
+    cluster.world.block_on(host, started.join(first_member())).value();
+    for (const serf::timed_event& each : {serf::timed_event{5, {"n", "old"}}, {6, {"n", "new"}}})
+      cluster.world.block_on(host, started.send("m0", serf::encode(each))).value();
+    return started;
+  }();
+  cluster.world.run_for(10ms);
+  cluster.world.block_on(elder.join(first_member())).value();
+  cluster.world.run_for(5s);
+  CHECK(cluster.events_of(0) == std::vector{"new"s});
+}
+
 TEST_CASE("Serf events from during a partition arrive after it", "[once]") {
   sim::for_each_seed(5, [](std::uint64_t seed) {
     serf_cluster cluster(seed, 3);
