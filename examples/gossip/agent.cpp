@@ -44,8 +44,10 @@ task<> run_member(const gossip_flags& flags, output& out, ringlet::signal_set& s
   membership cluster = co_await membership::start(flags);
 
   // Subscribing before the join misses no member. The printers end when the node has stopped.
-  auto printers = ringlet::when_all(examples::print_member_events(cluster.node().subscribe(), out),
-                                    examples::print_messages(cluster, out));
+  ringlet::gossip::node& node = cluster.node();
+  auto printers = ringlet::when_all(
+      examples::print_member_events(node.subscribe(), out), examples::print_messages(cluster, out),
+      examples::print_broadcasts(node.subscribe(examples::message_topic), flags.node.name, out));
   co_await ringlet::when_any(std::move(printers), live(cluster, flags, out, stop));
 }
 

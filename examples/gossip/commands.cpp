@@ -19,6 +19,8 @@ namespace {
 namespace gossip = ringlet::gossip;
 using ringlet::task;
 
+constexpr const char* aggregate_name = "value";
+
 /// The words of one line, to be taken from the left.
 class arguments {
  public:
@@ -32,10 +34,21 @@ class arguments {
     return taken;
   }
 
-  std::string name() {
-    std::string taken = word();
-    if (taken.empty()) throw std::invalid_argument("NAME is missing");
-    return decode(taken);
+  std::string name() { return decode(required("NAME")); }
+  std::string key() { return decode(required("KEY")); }
+
+  double number() {
+    const std::string taken = required("NUMBER");
+    const char* const last = taken.data() + taken.size();
+    double value = 0;
+    const auto [end, error] = std::from_chars(taken.data(), last, value);
+    if (end != last) throw std::invalid_argument("NUMBER must be like 12, -0.5 or 1e6");
+    if (error != std::errc()) throw std::invalid_argument("NUMBER is out of range");
+    return value;
+  }
+
+  void expect_end() {
+    if (!word().empty()) throw std::invalid_argument("there are too many words");
   }
 
   /// All the rest.
@@ -43,6 +56,12 @@ class arguments {
 
  private:
   static constexpr std::string_view blanks = " \t";
+
+  std::string required(const std::string& what) {
+    std::string taken = word();
+    if (taken.empty()) throw std::invalid_argument(what + " is missing");
+    return taken;
+  }
 
   /// `hex:0a0b` stands for those bytes.
   static std::string decode(std::string_view text) {
@@ -101,14 +120,50 @@ task<> send_event(membership& cluster, arguments given, output&) {
   co_return;
 }
 
+task<> broadcast(membership& cluster, arguments given, output&) {
+  (co_await cluster.node().broadcast(message_topic, given.text())).value();
+}
+
+task<> set_key(membership& cluster, arguments given, output&) {
+  const std::string key = given.key();
+  cluster.node().set(key, given.text()).value();
+  co_return;
+}
+
+task<> get_key(membership& cluster, arguments given, output& out) {
+  const std::string owner = given.name();
+  const std::string key = given.key();
+  given.expect_end();
+  return out.state(owner, key, cluster.node().get(owner, key));
+}
+
+task<> set_value(membership& cluster, arguments given, output&) {
+  const double value = given.number();
+  given.expect_end();
+  cluster.node().set_value(aggregate_name, value).value();
+  co_return;
+}
+
+task<> show_aggregate(membership& cluster, arguments, output& out) {
+  return out.aggregate(cluster.node().aggregate(aggregate_name));
+}
+
 struct command {
   std::string_view verb;
   task<> (*run)(membership&, arguments, output&);
 };
 
 constexpr std::array commands{
-    command{"members", list_members},   command{"meta", set_meta},    command{"send", send},
-    command{"reliable", send_reliably}, command{"event", send_event},
+    command{"members", list_members},
+    command{"meta", set_meta},
+    command{"send", send},
+    command{"reliable", send_reliably},
+    command{"event", send_event},
+    command{"broadcast", broadcast},
+    command{"set", set_key},
+    command{"get", get_key},
+    command{"value", set_value},
+    command{"aggregate", show_aggregate},
 };
 
 const command& find_command(std::string_view verb) {

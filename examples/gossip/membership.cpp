@@ -118,4 +118,17 @@ task<> print_messages(membership& cluster, output& out) {
   return cluster.serf() ? print_inbox(*cluster.serf(), out) : print_inbox(cluster.node(), out);
 }
 
+task<> print_broadcasts(gossip::topic_reader reader, std::string self, output& out) {
+  for (;;) {
+    const result<gossip::topic_message> next = co_await reader.receive();
+    if (next.error() == ringlet::errc::lagged) {
+      co_await out.error("some broadcasts were missed for good");
+    } else if (!next) {
+      co_return;
+    } else if (next->sender != self) {
+      co_await out.message(*next);
+    }
+  }
+}
+
 }  // namespace examples

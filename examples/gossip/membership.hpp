@@ -7,10 +7,14 @@
 #include "flags.hpp"
 #include "output.hpp"
 
+#include <string>
 #include <utility>
 #include <variant>
 
 namespace examples {
+
+/// What the examples broadcast on, so that they hear each other.
+inline constexpr const char* message_topic = "messages";
 
 /// Its awaitables are cancelled like those of a node, and throw `std::system_error`.
 class membership {
@@ -36,5 +40,9 @@ class membership {
 /// These print until the node stops. Cancelling them may lose one event.
 ringlet::task<> print_member_events(ringlet::gossip::subscription watched, output& out);
 ringlet::task<> print_messages(membership& cluster, output& out);
+
+/// The same for the broadcasts of all members but `self`.
+ringlet::task<> print_broadcasts(ringlet::gossip::topic_reader reader, std::string self,
+                                 output& out);
 
 }  // namespace examples

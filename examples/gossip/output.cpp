@@ -15,6 +15,17 @@ namespace examples {
 namespace gossip = ringlet::gossip;
 using ringlet::task;
 
+namespace {
+
+std::string to_text(const nlohmann::json& value) {
+  constexpr bool only_ascii = true;
+  return value.dump(-1, ' ', only_ascii, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string json_string(std::string_view text) { return to_text(std::string(text)); }
+
 /// One event in both forms.
 struct output::report {
   nlohmann::json fields = nlohmann::json::object();
@@ -23,6 +34,12 @@ struct output::report {
   void add(const char* field, const std::string& text) {
     fields[field] = text;
     if (!text.empty()) words += ' ' + text;
+  }
+
+  template <class Number>
+  void add_figure(const char* field, Number figure) {
+    fields[field] = figure;
+    words += fmt::format(" {}={}", field, figure);
   }
 
   void add_bytes(const std::string& bytes) {
@@ -87,6 +104,40 @@ task<> output::message(const gossip::user_event& received) {
   return print("message", std::move(said));
 }
 
+task<> output::message(const gossip::topic_message& received) {
+  report said;
+  said.add("sender", received.sender);
+  said.words += ':';
+  said.add_bytes(received.payload);
+  return print("message", std::move(said));
+}
+
+task<> output::state(const std::string& owner, const std::string& key,
+                     const std::optional<std::string>& value) {
+  report said;
+  said.add("subject", owner);
+  said.add("key", key);
+  if (value) {
+    said.words += " =";
+    said.add_bytes(*value);
+  } else {
+    said.words += " is not known";
+    said.fields["text"] = nullptr;
+  }
+  return print("state", std::move(said));
+}
+
+task<> output::aggregate(const gossip::estimate& found) {
+  report said;
+  said.add_figure("average", found.average);
+  said.add_figure("sum", found.sum);
+  said.add_figure("count", found.count);
+  said.add_figure("minimum", found.minimum);
+  said.add_figure("maximum", found.maximum);
+  said.add_figure("settled", found.is_settled);
+  return print("aggregate", std::move(said));
+}
+
 task<> output::error(const std::string& what) {
   report said;
   said.add("text", what);
@@ -101,9 +152,7 @@ task<> output::print(const char* event, report said) {
   said.fields["event"] = event;
   said.fields["observer"] = observer_;
   said.fields["ms"] = std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
-  constexpr bool only_ascii = true;
-  return printer_.print(
-      said.fields.dump(-1, ' ', only_ascii, nlohmann::json::error_handler_t::replace));
+  return printer_.print(to_text(said.fields));
 }
 
 }  // namespace examples

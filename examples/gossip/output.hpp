@@ -6,10 +6,15 @@
 #include "console.hpp"
 #include "flags.hpp"
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace examples {
+
+/// A JSON string, with its quotes. What is not UTF-8 becomes U+FFFD.
+std::string json_string(std::string_view text);
 
 /// Each function waits while standard output is full, and is cancelled like `line_printer::print`.
 class output {
@@ -22,6 +27,10 @@ class output {
   ringlet::task<> members(const std::vector<ringlet::gossip::member>& all);
   ringlet::task<> message(const ringlet::gossip::message& received);
   ringlet::task<> message(const ringlet::gossip::user_event& received);
+  ringlet::task<> message(const ringlet::gossip::topic_message& received);
+  ringlet::task<> state(const std::string& owner, const std::string& key,
+                        const std::optional<std::string>& value);
+  ringlet::task<> aggregate(const ringlet::gossip::estimate& found);
   ringlet::task<> error(const std::string& what);
 
  private:

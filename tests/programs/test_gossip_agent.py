@@ -81,7 +81,58 @@ class Agent(cluster.ClusterTest):
         self.assert_refuses(self.agent("a").ready(), {
             "dance": "unknown command", "send": "NAME", "send nobody hi": "No live member",
             "send a hex:f": "pairs", "send a hex:0g": "pairs", "meta " + "x" * 513: "512",
-            "event deploy now": "--serf"})
+            "event deploy now": "--serf", "set": "KEY", "set hex: x": "1 to 255", "get a": "KEY",
+            "get a b c": "too many", "broadcast " + "x" * (2**20 + 1): "long"})
+
+    def test_a_bad_number_is_an_error_event_and_changes_nothing(self):
+        agent = self.agent("a").ready()
+        agent.tell("value -2.5e1")
+        self.assert_refuses(agent, {
+            "value": "NUMBER is missing", "value ten": "must be like", "value 1x": "must be like",
+            "value 1,5": "must be like", "value 1 2": "too many", "value 1e999": "out of range",
+            "value 1e25": "1e24", "value nan": "1e24", "value inf": "1e24", "value -inf": "1e24"})
+        agent.wait_for_aggregate(count=1, sum=-25)
+
+    def three(self):
+        first = self.agent("a").ready()
+        agents = [first, *(self.agent(name, join=first.address).ready() for name in "bc")]
+        for agent in agents:
+            agent.expect("join", 3)
+        return agents
+
+    def test_a_broadcast_reaches_the_others_once(self):
+        a, b, c = self.three()
+        a.tell("broadcast hello, all")
+        for agent in b, c:
+            agent.expect("message", sender="a", text="hello, all")
+        c.tell("broadcast hex:00ff")
+        for agent in a, b:
+            agent.expect("message", sender="c", hex="00ff")
+        for agent, senders in (a, ["c"]), (b, ["a", "c"]), (c, ["a"]):
+            agent.tell("leave")
+            self.assert_exits_cleanly(agent)
+            self.assertEqual([each["sender"] for each in agent.events("message")], senders)
+
+    def test_every_member_gets_the_newest_value_of_a_key(self):
+        agents = self.three()
+        self.assertIsNone(agents[1].ask("get a colour", "state")["text"])
+        for colour in "sea green", "":
+            agents[0].tell(f"set colour {colour}")
+            for agent in agents:
+                agent.wait_for_state("a", "colour", colour)
+        self.assertIsNone(agents[1].ask("get b colour", "state")["text"])
+
+    def test_the_aggregate_follows_values_and_crashes(self):
+        a, b, c = self.three()
+        self.assertEqual(a.ask("aggregate", "aggregate")["count"], 0)
+        for agent, value in (a, 1), (b, 2.5), (c, 8.5):
+            agent.tell(f"value {value}")
+        for agent in a, b, c:
+            agent.wait_for_aggregate(average=4, sum=12, count=3, minimum=1, maximum=8.5)
+        a.tell("value -4.5")
+        c.kill()
+        for agent in a, b:
+            agent.wait_for_aggregate(average=-1, sum=-2, count=2)
 
     def test_a_bad_command_in_serf_mode_is_an_error_event(self):
         self.assert_refuses(self.agent("a", "--serf").ready(), {

@@ -113,10 +113,23 @@ class JsonProcess(Process):
         self.address = self.expect("ready")["addr"]
         return self
 
+    def ask(self, command, event):
+        asked = len(self.events(event))
+        self.tell(command)
+        return self.expect(event, asked + 1)
+
     def members(self):
-        asked = len(self.events("members"))
-        self.tell("members")
-        return self.expect("members", asked + 1)["members"]
+        return self.ask("members", "members")["members"]
+
+    def wait_for_state(self, owner, key, text):
+        poll(lambda: self.ask(f"get {owner} {key}", "state")["text"] == text)
+
+    def wait_for_aggregate(self, **figures):
+        def is_right():
+            found = self.ask("aggregate", "aggregate")
+            return found["settled"] and all(
+                abs(found[name] - figure) < 1e-4 for name, figure in figures.items())
+        poll(is_right)
 
 
 class ClusterTest(unittest.TestCase):

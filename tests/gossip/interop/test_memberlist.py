@@ -119,6 +119,48 @@ class EncryptedGoJoins(BareGoJoins):
     key = cluster.new_key()
 
 
+class MixedCluster(MemberlistTest):
+    key = None
+    seed_is_go = True
+
+    def test_the_extensions_work_and_go_sees_nothing_of_them(self):
+        seed = (self.go("go-1", key=self.key) if self.seed_is_go else
+                self.agent("a", key=self.key).ready())
+        joining = {"join": seed.address, "key": self.key}
+        gos = [seed if self.seed_is_go else self.go("go-1", **joining), self.go("go-2", **joining)]
+        agents = {name: seed if name == "a" and not self.seed_is_go else
+                  self.agent(name, **joining).ready() for name in "abc"}
+        for member in *gos, *agents.values():
+            member.expect("join", 5)
+
+        for value, (name, agent) in enumerate(agents.items(), 1):
+            agent.tell(f"set large {name * 5000}")
+            agent.tell(f"value {value}")
+        for agent in agents.values():
+            agent.wait_for_aggregate(average=2, sum=6, count=3)
+            for owner in agents:
+                agent.wait_for_state(owner, "large", owner * 5000)
+        for sender, text in ("a", "short"), ("b", "long" * 50000):
+            agents[sender].tell(f"broadcast {text}")
+            for name in agents.keys() - {sender}:
+                agents[name].expect("message", sender=sender, text=text)
+
+        # This comes after all the rest, and shows that Go would have printed a message.
+        for name, go in zip(["go-1", "go-2"], gos):
+            agents["c"].tell(f"reliable {name} the end")
+            go.expect("message", text="the end")
+            self.assertEqual(len(go.events("message")), 1)
+            self.assertEqual(self.errors_of(go), [])
+        for agent in agents.values():
+            self.assertEqual(agent.events("error"), [])
+
+
+class EncryptedMixedClusterWithRingletSeed(MixedCluster):
+    key = cluster.new_key()
+    seed_is_go = False
+    mode = "leader-followers"
+
+
 class Strangers(MemberlistTest):
     def assert_kept_out(self, go, cause, *flags, key=None):
         agent = self.agent("cc", "--join-timeout", "3", *flags, join=go.address, key=key)
