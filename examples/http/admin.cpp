@@ -31,7 +31,8 @@ task<http::response> tasks(http::request& /*request*/) {
   co_return http::response(ringlet::dump_tasks().to_string());
 }
 
-/// Any port will do, since a tunnel may have brought the request from another.
+}  // namespace
+
 bool names_loopback(std::string_view host_and_port) {
   const std::size_t colon = host_and_port.find_last_not_of("0123456789");
   const bool has_port = colon != std::string_view::npos && host_and_port[colon] == ':';
@@ -41,8 +42,6 @@ bool names_loopback(std::string_view host_and_port) {
   if (!numeric) return false;
   return numeric->is_v6() ? *numeric == endpoint::loopback_v6(0) : host.starts_with("127.");
 }
-
-}  // namespace
 
 tcp_listener bind_admin_port(const std::string& port) {
   std::uint16_t number = 0;
