@@ -12,13 +12,19 @@ simulate = executable('simulate', 'simulate.cpp',
                       dependencies: [ringlet_net_dep, cli11_dep, fmt_dep])
 
 if has_http
-  http_server = executable('http-server', 'http/http_server.cpp', 'http/admin.cpp',
-                           dependencies: server_flags_dep,
+  http_admin = static_library('http-admin', 'http/admin.cpp', dependencies: ringlet_net_dep)
+  http_server = executable('http-server', 'http/http_server.cpp',
+                           link_with: http_admin, dependencies: server_flags_dep,
                            cpp_args: '-DHAS_TLS=@0@'.format(has_tls.to_int()))
 endif
 if has_gossip
   subdir('gossip')
   if gossip_example_dep.found()
     gossip_agent = executable('gossip-agent', 'gossip/agent.cpp', dependencies: gossip_example_dep)
+    if has_http
+      subdir('cluster')
+      cluster_server = executable('cluster-server', cluster_sources, link_with: http_admin,
+                                  dependencies: [gossip_example_dep, fmt_dep])
+    endif
   endif
 endif

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
+#include <initializer_list>
 #include <memory>
 #include <stdexcept>
 #include <system_error>
@@ -44,10 +45,11 @@ std::chrono::seconds to_join_timeout(const std::string& text) {
   return std::chrono::seconds(seconds);
 }
 
-}  // namespace
+using flag_list = std::initializer_list<extra_flag>;
 
-gossip_flags parse_gossip_flags(const char* description, int argc, char** argv,
-                                std::initializer_list<extra_flag> extras) {
+/// `parse` reads the command line, given a member's flags, and returns the runtime's options.
+template <class Parse>
+gossip_flags read_flags(Parse parse) {
   gossip_flags flags;
   std::vector<std::string> joins;
   std::vector<std::string> key_files;
@@ -56,7 +58,7 @@ gossip_flags parse_gossip_flags(const char* description, int argc, char** argv,
   std::string profile = "lan";
   bool no_compress = false;
 
-  std::vector<extra_flag> all{
+  const flag_list all{
       {"--name", "This member's name, unique in the cluster", &flags.node.name, true},
       {"--bind", "HOST:PORT for UDP and TCP; port 0 picks a free one", &flags.bind, true},
       {"--advertise", "HOST:PORT where others reach it, if not at --bind", &flags.advertise},
@@ -71,8 +73,7 @@ gossip_flags parse_gossip_flags(const char* description, int argc, char** argv,
       {"--tag", "KEY=VALUE, a tag in Serf mode; may be repeated", &tags},
       {"--json", "Print one JSON object for each event", &flags.json},
   };
-  all.insert(all.end(), extras);
-  flags.runtime = parse_runtime_flags(description, argc, argv, all);
+  flags.runtime = parse(all);
 
   for (const std::string& list : joins)
     for (std::string& seed : split(list, ',')) flags.seeds.push_back(std::move(seed));
@@ -83,6 +84,21 @@ gossip_flags parse_gossip_flags(const char* description, int argc, char** argv,
   flags.tags = to_tags(tags);
   if (!tags.empty() && !flags.serf) throw std::invalid_argument("--tag needs --serf");
   return flags;
+}
+
+}  // namespace
+
+gossip_flags parse_gossip_flags(const char* description, int argc, char** argv) {
+  return read_flags(
+      [&](flag_list own) { return parse_runtime_flags(description, argc, argv, own); });
+}
+
+gossip_flags parse_gossip_flags(const char* description, int argc, char** argv,
+                                server_flags& server) {
+  return read_flags([&](flag_list own) {
+    server = parse_flags(description, argc, argv, own);
+    return server.runtime;
+  });
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

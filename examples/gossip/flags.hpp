@@ -6,7 +6,6 @@
 
 #include "server_flags.hpp"
 
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,8 +25,11 @@ struct gossip_flags {
 };
 
 /// Exits after `--help`. Throws `std::exception` for a bad flag.
+gossip_flags parse_gossip_flags(const char* description, int argc, char** argv);
+
+/// The same for a member that is a TCP server too, and has a server's flags as well.
 gossip_flags parse_gossip_flags(const char* description, int argc, char** argv,
-                                std::initializer_list<extra_flag> extras = {});
+                                server_flags& server);
 
 /// The parts of `text` that are not empty.
 std::vector<std::string> split(std::string_view text, char separator);

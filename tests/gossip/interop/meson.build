@@ -1,4 +1,4 @@
-# Each of these needs a real peer or a real firewall. './dev test' fetches them.
+# Each of these needs a real peer, firewall or browser. './dev test' fetches them.
 interop = {}
 
 go = find_program('go', required: false)
@@ -32,6 +32,20 @@ if unshare.found() and ip.found() and nft.found()
                                'program': unshare, 'args': isolate + [python.full_path()]}}
   else
     warning('No test of real partitions: this system allows no user namespace with nftables')
+  endif
+endif
+
+if is_variable('cluster_server')
+  servers += {'cluster_server': {'programs': {'CLUSTER_SERVER': cluster_server,
+                                              'GOSSIP_AGENT': gossip_agent},
+                                 'env': {'PYTHONPATH': meson.current_source_dir()}}}
+  chromium = find_program('chromium', required: false)
+  if chromium.found()
+    interop += {'chromium': {'env': {'CHROMIUM': chromium.full_path(),
+                                     'CLUSTER_SERVER': cluster_server.full_path()},
+                             'depends': cluster_server}}
+  else
+    warning('The page of cluster-server is not tested, because there is no chromium')
   endif
 endif
 
