@@ -27,7 +27,9 @@ class aggregator final : public extension {
     const clock::duration between_heartbeats = interval * gossip_intervals_per_heartbeat;
     for (;;) {
       co_await has_work_.wait();
-      for (clock::time_point heartbeat = clock::now() + between_heartbeats;;) {
+      // Members learn a name at the same time. Out of step, one call serves both ends of a link.
+      const clock::duration offset(random_generator().below(between_heartbeats.count()));
+      for (clock::time_point heartbeat = clock::now() + offset;;) {
         const bool is_heartbeat = clock::now() >= heartbeat;
         if (is_heartbeat) heartbeat = clock::now() + between_heartbeats;
         if (!run_round(is_heartbeat)) break;

@@ -3,6 +3,9 @@
 namespace ringlet::gossip::detail::aggregates {
 namespace {
 
+/// The peer answers in its next round, which may come just after this member's.
+constexpr unsigned rounds_for_an_answer = 2;
+
 // After so many rounds without an answer, a link gets no more mass; is in doubt, and calls less
 // often; and has failed.
 constexpr unsigned rounds_of_trust = 4;
@@ -59,18 +62,20 @@ bool link::can_take_more() const noexcept {
 }
 
 std::optional<entry> link::take_report(std::uint64_t number, bool is_heartbeat) noexcept {
-  bool is_due = std::exchange(owes_answer_, false);
+  bool calls = false;
   if (is_heartbeat && !std::exchange(was_heard_, false)) {
     note_change();
     is_abandoned_ = is_mute_ && !is_chosen_;
-    is_due = is_due || is_chosen_;
+    calls = is_chosen_;
   }
   if (is_waiting()) {
     ++silent_rounds_;
-    is_due = is_due || silent_rounds_ < rounds_until_doubt ||
-             silent_rounds_ % rounds_between_calls_in_doubt == 0;
+    if (silent_rounds_ < rounds_until_doubt)
+      calls = has_change_ || silent_rounds_ > rounds_for_an_answer;
+    else
+      calls = silent_rounds_ % rounds_between_calls_in_doubt == 0;
   }
-  if (!is_due) return std::nullopt;
+  if (!std::exchange(owes_answer_, false) && !calls) return std::nullopt;
   if (std::exchange(has_change_, false)) awaited_ = number;
   return entry{.kind = entry_kind::report,
                .echoed_epoch = peer_epoch_,
@@ -78,7 +83,7 @@ std::optional<entry> link::take_report(std::uint64_t number, bool is_heartbeat) 
                .number = number,
                .acknowledged = peer_number_,
                .has_chosen = is_chosen_,
-               .wants_answer = awaited_ != 0,
+               .wants_answer = calls,
                .pushed = pushed_};
 }
 

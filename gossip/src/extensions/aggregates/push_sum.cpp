@@ -21,20 +21,20 @@ unsigned longest_path(std::size_t members) noexcept {
 
 /// Symmetric, so that both ends of a link push or neither does. The terms after the first let an
 /// average of zero come to rest.
-bool ratios_agree(const belief& one, const belief& other) noexcept {
-  constexpr double tolerance = 1e-8;
+bool ratios_agree(const belief& one, const belief& other, double slack = 1) noexcept {
+  const double tolerance = 1e-8 * slack;
   const double average = std::max(std::abs(one.average), std::abs(other.average));
   const double largest = std::max({std::abs(one.minimum.value), std::abs(one.maximum.value),
                                    std::abs(other.minimum.value), std::abs(other.maximum.value)});
   return std::abs(one.average - other.average) <=
-             (tolerance * average) + (1e-14 * largest) + 1e-33 &&
+             (tolerance * average) + (slack * ((1e-14 * largest) + 1e-33)) &&
          std::abs(one.share - other.share) <= tolerance * std::max(one.share, other.share);
 }
 
-bool tells_the_same(const belief& one, const belief& other) noexcept {
+bool tells_the_same(const belief& one, const belief& other, double slack = 1) noexcept {
   return one.minimum == other.minimum && one.maximum == other.maximum &&
          one.nearest_holder == other.nearest_holder && one.is_sound == other.is_sound &&
-         ratios_agree(one, other);
+         ratios_agree(one, other, slack);
 }
 
 /// `sign` is 1 for a minimum and -1 for a maximum.
@@ -165,8 +165,13 @@ void push_sum::run_round(surroundings& around, bool is_heartbeat, const report_s
     }
   }
 
-  const bool is_calm =
-      !has_dissenters && !has_changed && std::ranges::none_of(links_, &link::is_in_doubt);
+  // A heartbeat can uncover a difference just past the tolerance, which unsettles nothing.
+  constexpr double slack_once_settled = 5;
+  const bool was_settled = calm_rounds_ == calm_rounds_to_settle;
+  if (!was_settled) settled_on_ = believed_;
+  const bool is_steady = was_settled ? tells_the_same(believed_, settled_on_, slack_once_settled)
+                                     : !has_dissenters && !has_changed;
+  const bool is_calm = is_steady && std::ranges::none_of(links_, &link::is_in_doubt);
   calm_rounds_ = is_calm ? std::min(calm_rounds_ + 1, calm_rounds_to_settle) : 0;
   heartbeats_without_holder_ =
       knows_a_holder() ? 0 : heartbeats_without_holder_ + (is_heartbeat ? 1 : 0);

@@ -61,6 +61,7 @@ class push_sum {
   std::optional<double> input_;
   belief believed_{};
   belief announced_{};  ///< What it believed when it last told all its links.
+  belief settled_on_{};
   unsigned calm_rounds_ = 0;
   unsigned heartbeats_without_holder_ = 0;
   bool has_unread_reports_ = false;
