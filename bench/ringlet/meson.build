@@ -4,3 +4,7 @@ foreach name : ['fib', 'files', 'simulation', 'toolkit', 'udp']
 endforeach
 executable('busy-echo', 'busy_echo.cpp', dependencies: server_flags_dep)
 executable('slow-echo', 'slow_echo.cpp', dependencies: server_flags_dep)
+if has_gossip
+  executable('push_sum', 'push_sum.cpp', include_directories: '..',
+             dependencies: [ringlet_gossip_dep, fmt_dep])
+endif

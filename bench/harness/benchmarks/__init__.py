@@ -5,8 +5,8 @@ from functools import partial
 from ..report import Report
 from ..settings import Settings
 from . import (echo, echo_epoll, echo_shapes, fib, files, http, idle_memory, leader_followers,
-               parked, round_trip, saturated, simulation, slow_handler, static_files, steady, tls,
-               toolkit, udp)
+               parked, push_sum, round_trip, saturated, simulation, slow_handler, static_files,
+               steady, tls, toolkit, udp)
 
 Benchmark = Callable[[Settings], Report]
 
@@ -30,6 +30,7 @@ FULL_RUN: dict[str, Benchmark] = {
     "udp": udp.run,
     "echo-epoll": echo_epoll.run,
     "simulation": simulation.run,
+    "push-sum": push_sum.run,
 }
 
 BY_NAME: dict[str, Benchmark] = {
