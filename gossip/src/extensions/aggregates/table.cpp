@@ -20,8 +20,7 @@ bool introduces_its_name(const entry& each) noexcept {
 void outbox::add(std::string_view to, const entry& added) {
   std::string encoded;
   put_entry(encoded, added);
-  const auto last = std::find_if(datagrams_.rbegin(), datagrams_.rend(),
-                                 [&](const datagram& each) { return each.to == to; });
+  const auto last = std::ranges::find(datagrams_.rbegin(), datagrams_.rend(), to, &datagram::to);
   if (last != datagrams_.rend() && last->payload.size() + encoded.size() <= longest_)
     last->payload += encoded;
   else
