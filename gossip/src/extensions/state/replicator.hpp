@@ -37,12 +37,12 @@ class replicator final : public extension {
   void tell_readers(std::string_view owner, std::string_view key,
                     std::optional<std::string_view> value);
   void hurry();
-  void announce();
   void compare(std::string_view peer, const summary& theirs);
   bool is_wanted(const head& offered);
   void follow(const head& news);
   store::verdict absorb(const update& next);
 
+  std::optional<std::string> take_announcement();
   task<> keep_announcing();
   task<> keep_comparing();
 

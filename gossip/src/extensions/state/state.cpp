@@ -75,25 +75,25 @@ task<> replicator::run() {
 task<> replicator::keep_announcing() {
   for (;;) {
     co_await own_changed_.wait();
-    {
-      const std::scoped_lock guard(mutex_);
-      own_changed_.reset();
-      announce();
+    const std::optional<std::string> message = take_announcement();
+    // A second copy is far cheaper than the connections that would repair the first one's losses.
+    for (int copies = 0; message && copies < 2; ++copies) {
+      port_.send_to_all(*message);
+      co_await sleep_for(timing().gossip_interval / 2);
     }
-    co_await sleep_for(timing().gossip_interval);
   }
 }
 
-void replicator::announce() {
+std::optional<std::string> replicator::take_announcement() {
+  const std::scoped_lock guard(mutex_);
+  own_changed_.reset();
   const std::optional<update> news = store_.update_for({port_.self().name, announced_});
-  if (!news) return;
+  if (!news) return std::nullopt;
   announced_ = news->to.at;
-  const std::size_t room = port_.longest_datagram();
-  std::string message;
-  if (news->payload_size() <= room) message = encode(*news);
-  if (message.empty() || message.size() > room) message = encode(notice{news->to});
-  port_.send_to_all(message);
   hurry();
+  if (const std::size_t room = port_.longest_datagram(); news->payload_size() <= room)
+    if (std::string message = encode(*news); message.size() <= room) return message;
+  return encode(notice{news->to});
 }
 
 /// Whatever has just changed here may have been missed elsewhere.
