@@ -86,9 +86,10 @@ store::verdict store::apply(const update& next) {
   if (const verdict worth = judge(next.to); worth != verdict::news) return worth;
   const std::string_view owner = next.to.owner;
   const replica& held = copy_of(owner);
-  const bool is_whole = next.base == 0;
-  if (!is_whole && (held.at.epoch != next.to.at.epoch || held.at.version < next.base))
-    return verdict::gap;
+  // Where a copy can be continued it is, so that no update rewrites what was passed on already.
+  const bool is_whole =
+      held.at.epoch != next.to.at.epoch || held.at.version < std::max(next.base, next.floor);
+  if (is_whole && next.base != 0) return verdict::gap;
 
   const std::ranges::subrange unseen(
       std::ranges::upper_bound(next.changes, is_whole ? 0 : held.at.version, {}, &change::version),
