@@ -149,7 +149,8 @@ void envelope::open_datagram(std::string_view packet, opened_datagram& into) con
 
 std::string envelope::seal_stream(const stream_message& message, bool labelled) const {
   std::string body = encode_for_stream(message);
-  if (options_.compress) compress(body);
+  // A relayed broadcast would be compressed again for each link, which is slower than a LAN.
+  if (options_.compress && !std::holds_alternative<extension>(message)) compress(body);
   if (!encrypts()) {
     if (labelled) body.insert(0, label_layer_);
     return body;
