@@ -125,9 +125,11 @@ class node {
 
   // Epidemic broadcast.
 
-  /// Sends `payload` to every member, each of which gets it once. It waits while the cluster is too
-  /// far behind. Cancelling it sends nothing.
+  /// Sends `payload` to every member, each of which gets it once, in this node's order. It waits
+  /// while the cluster is too far behind. Cancelling it sends nothing.
   task<result<>> broadcast(std::string topic, std::string payload);
+
+  /// If `topic` is empty or too long, the reader yields `gossip_errc::bad_topic`.
   topic_reader subscribe(std::string topic);
 
   // Replicated state.

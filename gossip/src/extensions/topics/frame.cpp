@@ -50,7 +50,7 @@ section read_section(field_reader& fields, std::size_t& room) {
 
 std::string encode(const frame& plain) {
   std::string out;
-  put_number(out, static_cast<std::uint64_t>(plain.asks));
+  put_number(out, plain.turn);
   for (const auto& [state, start, messages] : plain.sections) {
     put_bytes(out, state.origin.name);
     put_number(out, state.origin.life);
@@ -72,7 +72,7 @@ std::string encode(const frame& plain) {
 std::optional<frame> decode(std::string_view bytes) {
   field_reader fields(bytes);
   frame read;
-  read.asks = static_cast<request>(fields.number(static_cast<std::uint64_t>(request::prune)));
+  read.turn = fields.number();
   for (std::size_t room = most_carried; fields.has_more();) {
     if (read.sections.size() == most_senders) return std::nullopt;
     read.sections.push_back(read_section(fields, room));

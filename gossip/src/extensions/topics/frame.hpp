@@ -13,9 +13,6 @@
 
 namespace ringlet::gossip::detail::topics {
 
-/// What a frame asks of the link that it comes by. The numbers are on the wire.
-enum class request : std::uint8_t { none, graft, prune };
-
 /// How far a member is with one sender's messages, which are numbered from zero.
 struct progress {
   sender_id origin{};
@@ -38,7 +35,9 @@ struct section {
 };
 
 struct frame {
-  request asks = request::none;
+  /// Even if the link is eager, odd if it is lazy. Both ends keep the highest, so they agree even
+  /// if a graft and a prune cross.
+  std::uint64_t turn = 0;
   std::vector<section> sections;
 };
 

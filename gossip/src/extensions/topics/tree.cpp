@@ -90,7 +90,7 @@ tree::stream* tree::find_or_add(sender_id origin) {
 
 bool tree::receive(link_id from, const frame& heard, time_point now) {
   stir(now);
-  hear_request(from, heard.asks);
+  const bool is_grafted = hear_turn(from, heard.turn, now);
   for (const section& each : heard.sections) {
     const progress& state = each.state;
     if (state.origin.name == self_.name && state.origin.life == self_.life &&
@@ -105,17 +105,23 @@ bool tree::receive(link_id from, const frame& heard, time_point now) {
   link& source = links_[from];
   source.owes_since = never;
   source.is_awaited = true;
-  if (!std::exchange(source.was_heard, true) || heard.asks == request::graft) review_all();
+  if (!std::exchange(source.was_heard, true) || is_grafted) review_all();
   return true;
 }
 
-void tree::hear_request(link_id from, request asked) {
-  if (asked == request::none) return;
-  links_[from].is_eager = asked == request::graft;
-  if (asked == request::prune) return;
+/// True if the neighbour has grafted the link.
+bool tree::hear_turn(link_id from, std::uint64_t turn, time_point now) {
+  link& source = links_[from];
+  if (turn <= source.turn) return false;
+  source.turn = source.told_turn = turn;
+  if (!source.is_eager()) {
+    source.pruned_at = now;
+    return false;
+  }
   for (auto& [key, each] : streams_)
     if (each.parent == from && each.positions[from].pushed < each.messages.next())
       each.parent = no_link;
+  return true;
 }
 
 bool tree::take_section(link_id from, stream& of, const section& heard, time_point now) {
@@ -125,19 +131,20 @@ bool tree::take_section(link_id from, stream& of, const section& heard, time_poi
   theirs.settled = heard.state.settled;
   theirs.dropped_until = now - heard.state.age_before;
   theirs.pushed = std::max(theirs.pushed, theirs.next);
-  if (theirs.first > of.messages.next() && theirs.dropped_until < since_) skip(of, theirs);
+  if (theirs.first > of.messages.next() && !is_owed(theirs.dropped_until, now))
+    skip(of, theirs, now);
   if (heard.messages.empty()) return true;
   if (heard.start > of.messages.next()) return false;
 
   link& source = links_[from];
   const std::uint64_t known = of.messages.next() - heard.start;
-  if (known > 0 && &of == pilot_ && of.parent != from && source.is_eager) {
-    source.is_eager = false;
-    source.asks = request::prune;
+  if (known > 0 && &of == pilot_ && of.parent != from && source.is_eager()) {
+    ++source.turn;
+    source.pruned_at = now;
   }
   for (std::uint64_t i = known; i < heard.messages.size(); ++i) {
     const auto& [age, topic, payload] = heard.messages[i];
-    if (source.is_eager || of.parent == no_link) of.parent = from;
+    if (source.is_eager() || of.parent == no_link) of.parent = from;
     accept(of,
            std::make_shared<content>(
                content{std::string(of.origin.name), std::string(topic), std::string(payload)}),
@@ -146,18 +153,20 @@ bool tree::take_section(link_id from, stream& of, const section& heard, time_poi
   return true;
 }
 
+/// The age was counted by other members' clocks, which may run fast.
+bool tree::is_owed(time_point sent_at, time_point now) const {
+  const clock::duration doubt = std::min(now - sent_at, retention * timing_.probe_interval) / 16;
+  return sent_at + doubt >= since_;
+}
+
 void tree::accept(stream& of, shared_content message, time_point sent_at, time_point now) {
   held_ += message->cost();
   of.messages.append(message, sent_at);
   of.starved_since = never;
   of.is_retired = false;
-  if (of.messages.latest() >= since_) deliveries.push_back({std::move(message)});
+  if (is_owed(of.messages.latest(), now)) deliveries.push_back({std::move(message)});
 
-  const auto rank = [](const stream& each) { return std::tie(each.origin.life, each.origin.name); };
-  if (!pilot_ || now > pilot_until_ || rank(of) <= rank(*pilot_)) {
-    pilot_ = &of;
-    pilot_until_ = now + timing_.gossip_interval;
-  }
+  consider_as_pilot(of, sent_at, now);
 
   if (held_ < shed_at_ + shed_step) return;
   shed(repair_budget, true);
@@ -165,8 +174,20 @@ void tree::accept(stream& of, shared_content message, time_point sent_at, time_p
   shed_at_ = std::max(held_, repair_budget);
 }
 
-void tree::skip(stream& of, const position& ahead) {
-  if (ahead.dropped_until >= since_) deliveries.push_back({{}, ahead.first - of.messages.next()});
+void tree::consider_as_pilot(const stream& of, time_point sent_at, time_point now) {
+  const auto rank = [](const stream& each) { return std::tie(each.origin.life, each.origin.name); };
+  if (pilot_ && now <= pilot_until_ && rank(of) > rank(*pilot_)) return;
+  pilot_until_ = now + timing_.gossip_interval;
+  if (std::exchange(pilot_, &of) == &of) return;
+
+  // Where this message came first, other links were pruned than here.
+  for (link& each : links_)
+    if (!each.is_eager() && each.pruned_at >= sent_at - timing_.gossip_interval) each.graft(now);
+}
+
+void tree::skip(stream& of, const position& ahead, time_point now) {
+  if (is_owed(ahead.dropped_until, now))
+    deliveries.push_back({{}, ahead.first - of.messages.next()});
   held_ -= of.messages.cost(0, of.messages.next());
   of.messages.restart_at(ahead.first, ahead.dropped_until);
   for (link_id id = 0; id < links_.size(); ++id)
@@ -175,7 +196,7 @@ void tree::skip(stream& of, const position& ahead) {
 
 bool tree::may_push(const stream& of, link_id to) const {
   const std::uint64_t wanted = of.positions[to].pushed;
-  return links_[to].was_heard && links_[to].is_eager && to != of.parent &&
+  return links_[to].was_heard && links_[to].is_eager() && to != of.parent &&
          wanted >= of.messages.first() && wanted < of.messages.next();
 }
 
@@ -212,13 +233,14 @@ void tree::review_all() {
 
 bool tree::has_output(link_id id) const {
   const link& to = links_[id];
-  return !to.has_spoken || to.asks != request::none || !to.due.empty();
+  return !to.has_spoken || to.turn != to.told_turn || !to.due.empty();
 }
 
 frame tree::take_output(link_id id, time_point now) {
   link& to = links_[id];
   to.has_spoken = true;
-  frame out{std::exchange(to.asks, request::none), {}};
+  to.told_turn = to.turn;
+  frame out{to.turn, {}};
   out.sections.reserve(to.due.size());
   std::vector<stream*> cut_short;
   std::size_t cost = 0;
@@ -271,11 +293,7 @@ bool tree::run_round(time_point now) {
     review(each);
     is_busy |= announce(each, is_behind) || each.starved_since != never;
   }
-  if (supplier != no_link) {
-    links_[supplier].is_eager = true;
-    links_[supplier].asks = request::graft;
-    links_[supplier].grafted_at = now;
-  }
+  if (supplier != no_link) links_[supplier].graft(now);
 
   for (link_id id = 0; id < links_.size(); ++id) {
     link& each = links_[id];
@@ -324,7 +342,7 @@ tree::link_id tree::repair(stream& of, time_point now) {
   if (supplier != no_link) return waited >= timing_.gossip_interval ? supplier : no_link;
 
   // A link that is only just opening may still bring them.
-  if (waited >= timing_.stream_timeout / 2) skip(of, *nearest);
+  if (waited >= timing_.stream_timeout / 2) skip(of, *nearest, now);
   return no_link;
 }
 
@@ -341,7 +359,8 @@ void tree::sweep(time_point now, const std::function<bool(std::string_view)>& is
 
     // Others stop announcing it long before it is forgotten here, so it does not come back.
     const clock::duration quiet = now - messages.latest();
-    if (&each == own_ || each.starved_since != never ||
+    const auto is_ahead = [&](const position& theirs) { return theirs.next > messages.next(); };
+    if (&each == own_ || std::ranges::any_of(each.positions, is_ahead) ||
         (messages.next() > 0 && quiet < retirement * unit))
       continue;
     const bool has_later_life = place != streams_.end() && place->first.first == each.origin.name;

@@ -99,14 +99,22 @@ class tree {
   };
 
   struct link {
+    bool is_eager() const noexcept { return turn % 2 == 0; }
+
+    /// It takes a new turn even if the link is eager, to outrank a prune that is on its way.
+    void graft(time_point now) noexcept {
+      turn += is_eager() ? 2 : 1;
+      grafted_at = now;
+    }
+
     bool is_open = false;
     bool is_awaited = false;
     bool was_heard = false;
     bool has_spoken = false;
-    bool is_eager = true;
     bool is_stuck = false;
-    request asks = request::none;
+    std::uint64_t turn = 0, told_turn = 0;
     time_point owes_since = never;
+    time_point pruned_at = time_point::min();
     time_point grafted_at = time_point::min();
     std::vector<stream*> due{};
   };
@@ -116,8 +124,10 @@ class tree {
   stream* find_or_add(sender_id origin);
   bool take_section(link_id from, stream& of, const section& heard, time_point now);
   void accept(stream& of, shared_content message, time_point sent_at, time_point now);
-  void skip(stream& of, const position& ahead);
-  void hear_request(link_id from, request asked);
+  void skip(stream& of, const position& ahead, time_point now);
+  bool is_owed(time_point sent_at, time_point now) const;
+  bool hear_turn(link_id from, std::uint64_t turn, time_point now);
+  void consider_as_pilot(const stream& of, time_point sent_at, time_point now);
 
   bool may_push(const stream& of, link_id to) const;
   static std::uint64_t settled_for(const stream& of, link_id to);
