@@ -24,11 +24,12 @@ class ClusterServer(cluster.ClusterTest):
                                                "page": b.page, "mode": "leader-followers"})
         self.assertEqual([each.keys() for each in a.status()["workers"]], [{"steals", "turns"}] * 2)
         c = Server(self, "c", join=a.address).ready()
+        a.expect("join", subject="c")
         b.process.terminate()
         self.assert_exits_cleanly(b)
-        cluster.poll(lambda: a.member("b")["health"] == "left")
+        cluster.poll(lambda: a.member("b").get("health") == "left")
         c.kill()
-        cluster.poll(lambda: a.member("c")["health"] == "failed")
+        cluster.poll(lambda: a.member("c").get("health") == "failed")
         Server(self, "c", bind=c.address, join=a.address).ready()
         cluster.poll(lambda: [each["health"] for each in a.status()["members"]] ==
                      ["alive", "alive", "left"])
@@ -52,9 +53,8 @@ class ClusterServer(cluster.ClusterTest):
         texts = [f'{number} "é\\\0\n' for number in range(55)]
         for text in texts:
             self.assertEqual(b.post(text.encode()), 202)
-            cluster.poll(lambda: text in b.texts())
+        cluster.poll(lambda: texts[-1] in a.texts() and texts[-1] in b.texts())
         self.assertEqual(b.texts(), texts[5:])
-        cluster.poll(lambda: texts[-1] in a.texts())
         self.assertEqual([each["sender"] for each in a.status()["messages"]], ["b"] * 50)
 
     def test_bad_posts_are_refused(self):
@@ -79,7 +79,7 @@ class ClusterServer(cluster.ClusterTest):
         cluster.poll(lambda: a.texts() == ["\ufffd" * 1024 + "…"])
         for bad in "javascript:alert(1)", "other.example:80", "127.0.0.1:80/x", "x@127.0.0.1:80":
             other.tell("set http [::1]:80")
-            cluster.poll(lambda: a.member('"\\')["page"] == "http://[::1]:80/")
+            cluster.poll(lambda: a.member('"\\').get("page") == "http://[::1]:80/")
             other.tell(f"set http {bad}")
             cluster.poll(lambda: a.member('"\\')["page"] is None)
 
