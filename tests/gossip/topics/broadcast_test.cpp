@@ -43,11 +43,11 @@ task<> keep_journal(gossip::topic_reader reader, journal& into) {
   }
 }
 
-task<> send_series(gossip::node& from, std::string stream, int first, int count, std::size_t size) {
+task<> send_series(gossip::node* from, std::string stream, int first, int count, std::size_t size) {
   for (int number = first; number < first + count; ++number) {
     std::string payload = stream + ' ' + std::to_string(number) + ' ';
     payload.resize(std::max(size, payload.size()), '.');
-    (co_await from.broadcast("news", std::move(payload))).value();
+    (co_await from->broadcast("news", std::move(payload))).value();
   }
 }
 
@@ -66,10 +66,10 @@ class audience {
     at.host.spawn(keep_journal(at->subscribe("news"), journals_.emplace_back())).detach();
   }
 
-  void start_and_join(seat& at, const seat& seed) {
+  void start_and_join(seat& at, seat& seed) {
     nodes.start(at).value();
     listen(at);
-    nodes.join(at, {seed.node.value().self().address.to_string()}).value();
+    nodes.join(at, {seed->self().address.to_string()}).value();
   }
 
   const journal& of(const seat& at) const { return journals_[lives_.at(at.options.name)]; }
@@ -77,7 +77,7 @@ class audience {
 
   task<> series(seat& from, int count, std::size_t size = 0) {
     const int first = std::exchange(sent[stream(from)], sent[stream(from)] + count);
-    return send_series(from.node.value(), stream(from), first, count, size);
+    return send_series(from.operator->(), stream(from), first, count, size);
   }
 
   void send(seat& from, int count = 1, std::size_t size = 0) {
@@ -138,7 +138,7 @@ class storm {
     std::ignore = nodes().world.run_until([&] { return std::ranges::all_of(nodes(), is_complete); },
                                           60s, 200ms);
     for (const seat& each : nodes()) {
-      CAPTURE(each.options.name, each.node.value().members().size(), nodes().size());
+      CAPTURE(each.options.name);
       REQUIRE(all_.of(each).is_in_order);
       REQUIRE(all_.of(each).lags == 0);
       REQUIRE(is_complete(each));
@@ -167,37 +167,51 @@ class storm {
 
   void strike(seat& victim) {
     if (&victim == paused_ || random_.chance(0.2)) resume();
-    if (!victim.is_running()) return enter(victim);
+    if (!victim.is_running()) {
+      enter(victim);
+      return;
+    }
     const std::size_t cut = 1 + random_.below(nodes().size() - 1);
     switch (random_.below(20)) {
       case 0:
-        return victim.host.crash();
+        victim.host.crash();
+        break;
       case 1:
-        return victim.host.power_off();
+        victim.host.power_off();
+        break;
       case 2:
-        return enter(victim);
+        enter(victim);
+        break;
       case 3:
-        return enter(nodes().add_seat());
+        enter(nodes().add_seat());
+        break;
       case 4:
-        return victim.host.spawn(victim->leave()).detach(), wait_until_gone(victim);
+        leave(victim);
+        break;
       case 5:
         resume();
         paused_ = &victim;
-        return victim.host.pause();
+        victim.host.pause();
+        break;
       case 6:
-        return victim.host.set_clock_rate(0.975 + (random_.fraction() / 20));
+        victim.host.set_clock_rate(0.975 + (random_.fraction() / 20));
+        break;
       case 7:
-        return nodes().world.partition(nodes().hosts(0, cut), nodes().hosts(cut, nodes().size()));
+        nodes().world.partition(nodes().hosts(0, cut), nodes().hosts(cut, nodes().size()));
+        break;
       case 8:
-        return nodes().world.drop({victim.host}, nodes().hosts(0, 1));
+        nodes().world.drop({victim.host}, nodes().hosts(0, 1));
+        break;
       case 9:
-        return nodes().world.reset_connections(victim.host, nodes()[0].host);
+        nodes().world.reset_connections(victim.host, nodes()[0].host);
+        break;
       default:
         if (random_.chance(0.5)) nodes().world.heal();
     }
   }
 
-  void wait_until_gone(seat& leaver) {
+  void leave(seat& leaver) {
+    leaver.host.spawn(leaver->leave()).detach();
     nodes().world.heal();
     resume();
     REQUIRE(nodes().world.run_until([&] { return !leaver.is_running(); }, 60s));
@@ -407,8 +421,8 @@ TEST_CASE("several tasks broadcast and read at once on loopback", "[topics]") {
       const std::vector<std::string> seeds{nodes[0].self().address.to_string()};
       if (nodes.size() > 1) (co_await added.join(seeds)).value();
       work.push_back(read_all(added.subscribe("news"), each));
-      work.push_back(send_series(added, options.name + 'a', 0, each_sends, 10));
-      work.push_back(send_series(added, options.name + 'b', 0, each_sends, 25'000));
+      work.push_back(send_series(&added, options.name + 'a', 0, each_sends, 10));
+      work.push_back(send_series(&added, options.name + 'b', 0, each_sends, 25'000));
     }
     co_await ringlet::when_all(std::move(work));
   });
