@@ -73,7 +73,15 @@ FILE_PROGRAMS = (*_both_modes("bench/ringlet/files", f"{_WORKLOAD_ARGUMENTS} --m
 PLAIN_UDP = Contender("posix", "bench/peers/posix/udp-posix", _WORKLOAD_ARGUMENTS)
 UDP_PROGRAMS = (*_both_modes("bench/ringlet/udp", f"{_WORKLOAD_ARGUMENTS} --mode"), PLAIN_UDP)
 
+# These host members: see clusters.py. Printing every member's every join would distort the times.
+_GOSSIP_ARGUMENTS = "-name {name} -port {port} -nodes {size} -joins-from {size} -seconds 3600"
+
+RINGLET_GOSSIP = Contender(RINGLET.name, "bench/ringlet/gossip-peer", _GOSSIP_ARGUMENTS)
+MEMBERLIST = Contender("memberlist", "tests/gossip/interop/memberlist-peer", _GOSSIP_ARGUMENTS)
+GOSSIP_PEERS = (RINGLET_GOSSIP, MEMBERLIST)
+BARE_ACKS = Contender(PLAIN_UDP.name, "bench/peers/posix/gossip-pings", "answer {port}")
+
 # Also the order of a table's rows.
 NAMES = [contender.name for contender in (
     RINGLET, RINGLET_LF, RINGLET_LF_AFTER, RINGLET_LF_TWO_LEADERS, RINGLET_EPOLL, ECHO_FLOOR,
-    RAW_LOOP, *PEER_RUNTIMES, TBB, NGINX, NGINX_COPYING, PLAIN_UDP)]
+    RAW_LOOP, *PEER_RUNTIMES, TBB, NGINX, NGINX_COPYING, MEMBERLIST, PLAIN_UDP)]

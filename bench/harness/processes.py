@@ -20,16 +20,21 @@ class BenchError(Exception):
 
 
 @contextmanager
-def spawn(command: Sequence[str], cores: Sequence[int]) -> Iterator[Process]:
-    """Runs `command` on `cores` until the block ends. Its errors go to our standard error."""
+def spawn(command: Sequence[str], cores: Sequence[int],
+          log: int | None = None) -> Iterator[Process]:
+    """Runs `command` on `cores` until the block ends. Its errors go to our standard error.
+
+    With the descriptor of a `log`, its output goes there, and its input is a pipe for commands.
+    """
     def prepare_child() -> None:
         os.sched_setaffinity(0, cores)
         # Covers the exits that run no clean-up, such as SIGKILL.
         _LIBC.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
 
+    source, sink = (subprocess.DEVNULL, subprocess.PIPE) if log is None else (subprocess.PIPE, log)
     try:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                                   text=True, preexec_fn=prepare_child)
+        process = subprocess.Popen(command, stdin=source, stdout=sink, text=True,
+                                   preexec_fn=prepare_child)
     except FileNotFoundError:
         raise BenchError(f"{command[0]} is missing: build with -Dbenchmarks=true") from None
     with process:

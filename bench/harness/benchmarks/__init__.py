@@ -4,9 +4,10 @@ from functools import partial
 
 from ..report import Report
 from ..settings import Settings
-from . import (echo, echo_epoll, echo_shapes, fib, files, http, idle_memory, leader_followers,
-               parked, push_sum, round_trip, saturated, simulation, slow_handler, static_files,
-               steady, tls, toolkit, udp)
+from . import (echo, echo_epoll, echo_shapes, fib, files, gossip_failure, gossip_join,
+               gossip_member, gossip_simulated, http, idle_memory, leader_followers, parked,
+               push_sum, round_trip, saturated, simulation, slow_handler, static_files, steady,
+               tls, toolkit, udp)
 
 Benchmark = Callable[[Settings], Report]
 
@@ -30,6 +31,14 @@ FULL_RUN: dict[str, Benchmark] = {
     "udp": udp.run,
     "echo-epoll": echo_epoll.run,
     "simulation": simulation.run,
+    "gossip-join": gossip_join.run,
+    "gossip-scale": gossip_join.run_scale,
+    "gossip-idle": gossip_join.run_idle,
+    "gossip-crash": gossip_failure.run_crash,
+    "gossip-silence": gossip_failure.run_silence,
+    "gossip-pings": gossip_member.run_pings,
+    "gossip-memory": gossip_member.run_memory,
+    "gossip-simulated": gossip_simulated.run,
     "push-sum": push_sum.run,
 }
 

@@ -1,1 +1,2 @@
 executable('udp-posix', 'udp.cpp', dependencies: [peer_dep, fmt_dep])
+executable('gossip-pings', 'gossip_pings.cpp', dependencies: peer_dep)

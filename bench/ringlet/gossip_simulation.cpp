@@ -1,0 +1,102 @@
+// A simulated cluster with the LAN profile: `gossip-simulation WORKLOAD MEMBERS SEED` prints one
+// line of JSON.
+#include <ringlet/gossip/node.hpp>
+#include <ringlet/ringlet.hpp>
+#include <ringlet/simulation.hpp>
+
+#include "common/arguments.hpp"
+#include "gossip_start.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace {
+
+namespace gossip = ringlet::gossip;
+namespace sim = ringlet::sim;
+using namespace std::chrono_literals;
+using ringlet::task;
+
+constexpr auto longest_convergence = 10min;
+
+class cluster {
+ public:
+  cluster(int members, int seed) : nodes_(members), world_(seed) {
+    const auto moments = bench::starting_moments(members);
+    for (int i = 0; i < members; ++i) {
+      const sim::host added = world_.add_host(fmt::format("member-{}", i));
+      added.start([this, i, added, moment = moments[i]] { return live(i, added, moment); });
+    }
+  }
+
+  sim::world& world() { return world_; }
+
+  /// Every time that a member has reported another as failed.
+  long failures_reported() const { return failures_reported_; }
+
+  [[nodiscard]] bool run_until_all_see_all() {
+    const auto sees_all = [this](const gossip::node* each) {
+      return each != nullptr && each->stats().live_members == nodes_.size();
+    };
+    return world_.run_until([&] { return std::ranges::all_of(nodes_, sees_all); },
+                            longest_convergence);
+  }
+
+ private:
+  task<> live(int index, sim::host home, ringlet::clock::duration moment) {
+    co_await ringlet::sleep_for(moment);
+    gossip::node_options options{
+        .name = home.name(),
+        .bind = ringlet::net::endpoint::parse(home.address(), 7946).value(),
+        .allow_plaintext = true};
+    gossip::node self = (co_await gossip::node::start(std::move(options))).value();
+    nodes_[index] = &self;
+    auto events = self.subscribe().events;
+    if (index > 0) (co_await self.join(std::vector<std::string>(1, "member-0"))).value();
+    for (;;) {
+      const gossip::member_event next = (co_await events.receive()).value();
+      if (next.kind == gossip::change::failed) ++failures_reported_;
+    }
+  }
+
+  std::vector<gossip::node*> nodes_;  // Each lives in its host's task, once that has started it.
+  long failures_reported_ = 0;
+  sim::world world_;
+};
+
+void converge(cluster& members) {
+  if (!members.run_until_all_see_all()) return fmt::print("{{\"converged_s\":Infinity}}\n");
+  fmt::print("{{\"converged_s\":{}}}\n",
+             std::chrono::duration<double>(members.world().elapsed()).count());
+}
+
+void lose_packets_for_an_hour(cluster& members) {
+  if (!members.run_until_all_see_all()) throw std::runtime_error("the members did not converge");
+  members.world().set_links({.loss = 0.1});
+  members.world().run_for(1h);
+  fmt::print("{{\"false_deaths\":{}}}\n", members.failures_reported());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 4) throw std::invalid_argument("expected WORKLOAD MEMBERS SEED");
+  const std::string_view workload = argv[1];
+  cluster members(bench::parse_number(argv[2], "MEMBERS", 1, 100'000),
+                  bench::parse_number(argv[3], "SEED", 1, 1'000'000));
+  if (workload == "converge")
+    converge(members);
+  else if (workload == "lossy-hour")
+    lose_packets_for_an_hour(members);
+  else
+    throw std::invalid_argument("WORKLOAD must be converge or lossy-hour");
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
+  return 1;
+}
