@@ -161,7 +161,10 @@ class cluster {
     const std::string_view verb = take_word(line);
     const long began = unix_ms();
     if (verb == "quit") std::_Exit(0);
-    if (verb == "stats") return emit_stats();
+    if (verb == "stats") {
+      emit_stats();
+      return;
+    }
     if (verb == "kill") {
       actor = &pick(line);
       actor->stop();

@@ -71,7 +71,10 @@ class cluster {
 };
 
 void converge(cluster& members) {
-  if (!members.run_until_all_see_all()) return fmt::print("{{\"converged_s\":Infinity}}\n");
+  if (!members.run_until_all_see_all()) {
+    std::puts(R"({"converged_s":Infinity})");
+    return;
+  }
   fmt::print("{{\"converged_s\":{}}}\n",
              std::chrono::duration<double>(members.world().elapsed()).count());
 }

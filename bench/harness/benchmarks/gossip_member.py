@@ -35,12 +35,15 @@ def run_pings(settings: Settings) -> Report:
 
 
 def run_memory(settings: Settings) -> Report:
-    memory = Samples([{peer.name: _anonymous_kib(settings.build, peer) for peer in order}
-                      for order in settings.schedule(GOSSIP_PEERS)])
-    return Report("Anonymous resident memory of a process with one member and default threads, "
-                  "two seconds after its start; lower is better.",
-                  [Column("Whole process", memory, "KiB", MEMBERLIST)],
-                  [ratio_at_most("Half the memory", memory, RINGLET_GOSSIP, [MEMBERLIST], 0.5)])
+    rounds = [{peer.name: _memory(settings.build, peer) for peer in order}
+              for order in settings.schedule(GOSSIP_PEERS)]
+    ages = {age: Samples.of(rounds, age) for age in ("fresh", "in use")}
+    return Report("Anonymous resident memory of a process with one member and default threads: two "
+                  f"seconds after its start, and after {_PINGS_PER_TURN:,} pings, which give Go's "
+                  "heap its working size; lower is better.",
+                  [Column(age.capitalize(), kib, "KiB", MEMBERLIST) for age, kib in ages.items()],
+                  [ratio_at_most(f"Half the memory, {age}", kib, RINGLET_GOSSIP, [MEMBERLIST], 0.5)
+                   for age, kib in ages.items()])
 
 
 def _cpu_in_turns(build: Path, peers: list[Contender], burst: int) -> Figures:
@@ -60,8 +63,14 @@ def _cpu_per_ping(build: Path, member: Cluster, burst: int) -> float:
     return (cpu_ns(member.process.pid) - before) / 1000 / pings
 
 
-def _anonymous_kib(build: Path, peer: Contender) -> float:
+def _memory(build: Path, peer: Contender) -> Figures:
     with started(build, peer, 1) as member:
         time.sleep(2)
-        totals = Path(f"/proc/{member.process.pid}/smaps_rollup").read_text()
+        fresh = _anonymous_kib(member)
+        _cpu_per_ping(build, member, burst=16)
+        return {"fresh": fresh, "in use": _anonymous_kib(member)}
+
+
+def _anonymous_kib(member: Cluster) -> float:
+    totals = Path(f"/proc/{member.process.pid}/smaps_rollup").read_text()
     return float(re.findall(r"^Anonymous:\s*(\d+) kB", totals, re.MULTILINE)[0])

@@ -2,7 +2,7 @@
 //
 //   gossip-pings ask PORT NAME RATE BURST COUNT   sends COUNT pings, RATE a second and BURST at a
 //                                                 time, and verifies each ack
-//   gossip-pings answer PORT                      acks those pings for a minute, and no more
+//   gossip-pings answer PORT                      acks those pings for an hour, and no more
 #include <unistd.h>
 
 #include <array>
@@ -119,7 +119,7 @@ void ask(asker pings, int rate, int burst, int count) {
 }
 
 [[noreturn]] void answer(std::uint16_t port) {
-  alarm(60);
+  alarm(3600);
   const int own = checked(socket(AF_INET, SOCK_DGRAM, 0), "socket");
   sockaddr_in address = bench::loopback_address(port);
   checked(bind(own, generic(address), sizeof address), "bind");
