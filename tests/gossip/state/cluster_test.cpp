@@ -93,8 +93,8 @@ TEST_CASE("state: changes reach everybody at once, and watchers see them", "[onc
 
   nodes[1]->stop();
   CHECK(nodes[1]->set("k", "v").error() == gossip::gossip_errc::stopped);
-  CHECK(nodes.run(nodes[1], changes.receive()).error() == ringlet::errc::channel_closed);
-  CHECK(nodes[1]->watch_state().changes.try_receive().error() == ringlet::errc::channel_closed);
+  CHECK(nodes.run(nodes[1], changes.receive()).error() == gossip::gossip_errc::stopped);
+  CHECK(nodes[1]->watch_state().changes.try_receive().error() == gossip::gossip_errc::stopped);
 }
 
 TEST_CASE("state: only a reader that is megabytes behind lags", "[once]") {
@@ -107,7 +107,9 @@ TEST_CASE("state: only a reader that is megabytes behind lags", "[once]") {
     REQUIRE(read_all(fast).size() == 1);
   }
   CHECK(slow.try_receive().error() == ringlet::errc::lagged);
-  CHECK(read_all(slow).size() == 1);
+  const entries newest = read_all(slow);
+  REQUIRE(newest.size() == 15);
+  CHECK(newest.front().value.value_or("").starts_with('b'));
 }
 
 TEST_CASE("state: a large one syncs, also to a late joiner, and then costs nothing", "[once]") {

@@ -369,6 +369,46 @@ TEST_CASE("a firewall between two members costs no broadcast", "[once][topics]")
   REQUIRE(all.all_read(9));
 }
 
+TEST_CASE("a sender or a reader that never has to wait can be cancelled", "[once][topics]") {
+  constexpr int most = 10'000;
+  cluster nodes(1, 1);
+  seat& alone = nodes[0];
+  gossip::topic_reader reader = alone->subscribe("news");
+  CHECK(reader.try_receive().error() == ringlet::errc::channel_empty);
+  const auto cut_short = [&](task<> work) {
+    nodes.run(alone, ringlet::when_any(std::move(work), ringlet::yield()));
+  };
+  cut_short(send_series(alone.operator->(), "0", 0, most, 0));
+  int sent = 0;
+  while (reader.try_receive()) ++sent;
+  CHECK(sent < most);
+
+  nodes.run(alone, send_series(alone.operator->(), "0", 0, most, 0));
+  int taken = 0;
+  const auto take_all = [&]() -> task<> {
+    for (; taken < most; ++taken) (co_await reader.receive()).value();
+  };
+  cut_short(take_all());
+  REQUIRE(taken < most);
+  alone.node.reset();
+  CHECK(reader.try_receive().value().payload == "0 " + std::to_string(taken) + ' ');
+}
+
+TEST_CASE("a link that keeps breaking at once is opened ever more rarely", "[once][topics]") {
+  audience all(1, 2);
+  sim::world& world = all.nodes.world;
+  all.send(all.nodes[0]);
+  REQUIRE(all.all_read(1));
+  const std::uint64_t before = world.traffic().connections;
+  for (int i = 0; i < 200; ++i) {
+    world.run_for(20ms);
+    world.reset_connections(all.nodes[0].host, all.nodes[1].host);
+  }
+  CHECK(world.traffic().connections - before < 30);
+  all.send(all.nodes[0]);
+  CHECK(all.all_read(2));
+}
+
 TEST_CASE("thousands of departed senders are forgotten", "[once][topics]") {
   const gossip::profile timing;
   topics::tree::time_point now(1h);

@@ -13,7 +13,8 @@
 namespace ringlet::gossip {
 
 namespace detail {
-class change_queue;
+template <class Item>
+class reader_queue;
 }  // namespace detail
 
 /// In bytes. A key weighs its own length, its value's, and `key_overhead`.
@@ -38,26 +39,27 @@ struct state_entry {
 };
 
 /// Reads changes of the replicated state. Of another member's key that changes quickly, values may
-/// be skipped. It may outlive its node.
+/// be skipped. It may outlive its node. If several tasks use it, each change goes to one of them.
 class state_reader {
  public:
+  /// It is of no use until another is assigned to it.
   state_reader() = default;
-  explicit state_reader(std::shared_ptr<detail::change_queue> from) noexcept
+  explicit state_reader(std::shared_ptr<detail::reader_queue<state_entry>> from) noexcept
       : queue_(std::move(from)) {}
   state_reader(state_reader&&) noexcept = default;
   state_reader& operator=(state_reader&&) noexcept = default;
   ~state_reader() = default;
 
-  /// Yields the next change, or `errc::channel_closed` after the last of a node that has stopped.
-  /// A reader that falls behind by `state_limits::unread_changes` loses those, gets `errc::lagged`
-  /// once, and can subscribe again for a fresh start. Cancelling it consumes nothing.
+  /// Yields the next change, or `gossip_errc::stopped` after the last of a node that has stopped.
+  /// A reader that falls behind by `state_limits::unread_changes` loses the oldest, gets
+  /// `errc::lagged` once, and can watch again for a fresh start. Cancelling it consumes nothing.
   task<result<state_entry>> receive();
 
   /// Fails with `errc::channel_empty` where `receive` would wait.
   result<state_entry> try_receive();
 
  private:
-  std::shared_ptr<detail::change_queue> queue_;
+  std::shared_ptr<detail::reader_queue<state_entry>> queue_;
 };
 
 /// The keys of all members at one moment, and every change from that moment on.

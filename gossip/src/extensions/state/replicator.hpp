@@ -4,6 +4,7 @@
 #include <ringlet/semaphore.hpp>
 
 #include "extensions/port.hpp"
+#include "extensions/readers.hpp"
 #include "extensions/state/agenda.hpp"
 #include "extensions/state/store.hpp"
 
@@ -65,12 +66,15 @@ class replicator final : public extension {
   semaphore large_transfers_{large_transfers_at_once};
   event in_use_;
 
+  /// They all have the empty topic.
+  const std::shared_ptr<reader_set<state_entry>> readers_ =
+      std::make_shared<reader_set<state_entry>>(state_limits::unread_changes);
+
   std::mutex mutex_;  ///< Guards all below, and the resetting of the events.
   store store_;
   agenda agenda_;
   position announced_;
   unsigned hurried_rounds_ = 0;
-  std::vector<std::weak_ptr<change_queue>> readers_;
   event own_changed_, stirred_, has_mismatch_, has_leads_;
 };
 

@@ -3,7 +3,6 @@
 #include <ringlet/task_group.hpp>
 #include <ringlet/timeout.hpp>
 
-#include "extensions/state/change_queue.hpp"
 #include "extensions/state/replicator.hpp"
 
 namespace ringlet::gossip {
@@ -30,26 +29,23 @@ std::optional<std::string> replicator::read(std::string_view owner, std::string_
 }
 
 state_subscription replicator::watch() {
-  auto queue = std::make_shared<change_queue>();
   const std::scoped_lock guard(mutex_);
-  if (port_.has_stopped()) queue->close();
-  std::erase_if(readers_, [](const auto& each) { return each.expired(); });
-  readers_.push_back(queue);
-  return {store_.entries(), state_reader(std::move(queue))};
+  return {store_.entries(),
+          state_reader(std::make_shared<reader_queue<state_entry>>(readers_, ""))};
 }
 
 void replicator::tell_readers(std::string_view owner, std::string_view key,
                               std::optional<std::string_view> value) {
-  if (port_.has_stopped()) return;
-  for (const std::weak_ptr<change_queue>& each : readers_)
-    if (const auto queue = each.lock())
-      queue->push({std::string(owner), std::string(key), std::optional<std::string>(value)});
+  if (readers_->is_empty()) return;
+  state_entry news{std::string(owner), std::string(key), std::optional<std::string>(value)};
+  readers_->deliver("", std::make_shared<state_entry>(std::move(news)),
+                    owner.size() + change{0, key, value}.weight());
 }
 
 void replicator::on_stop() noexcept {
+  // The lock lets readers have all of an update, and every write that has succeeded.
   const std::scoped_lock guard(mutex_);
-  for (const std::weak_ptr<change_queue>& each : readers_)
-    if (const auto queue = each.lock()) queue->close();
+  readers_->close();
 }
 
 void replicator::on_peer(const std::string& name, bool is_present) {
@@ -180,27 +176,17 @@ replicator& replicator_of(const detail::engine& node) noexcept {
   return node.extension_for<replicator>(detail::service::state);
 }
 
-task<result<state_entry>> receive_from(std::shared_ptr<detail::change_queue> queue) {
-  if (!queue) co_return errc::channel_closed;
-  for (;;) {
-    // Waiting first lets a reader that always has news be cancelled, and others have their turn.
-    co_await queue->wait();
-    result<state_entry> next = queue->try_take();
-    if (next.error() != errc::channel_empty) co_return next;
-  }
-}
-
 }  // namespace
 
 std::unique_ptr<detail::extension> detail::make_state(extension_port port) {
   return std::make_unique<replicator>(port);
 }
 
-task<result<state_entry>> state_reader::receive() { return receive_from(queue_); }
-
-result<state_entry> state_reader::try_receive() {
-  return queue_ ? queue_->try_take() : errc::channel_closed;
+task<result<state_entry>> state_reader::receive() {
+  return detail::reader_queue<state_entry>::receive(checked(queue_));
 }
+
+result<state_entry> state_reader::try_receive() { return checked(queue_)->try_receive(); }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): like the node's other setters.
 result<> node::set(std::string key, std::string value) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ringlet/clock.hpp>
+#include <ringlet/gossip/topics.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -13,13 +14,11 @@
 namespace ringlet::gossip::detail::topics {
 
 /// A member has one of each message, which its links and its readers share.
-struct content {
+struct content : topic_message {
   /// What it counts against every budget. The constant makes those bound the number too.
   std::size_t cost() const noexcept { return sender.size() + topic.size() + payload.size() + 192; }
 
-  std::string sender;
   std::string topic;
-  std::string payload;
 };
 
 using shared_content = std::shared_ptr<const content>;

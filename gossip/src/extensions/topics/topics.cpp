@@ -6,7 +6,7 @@
 #include <ringlet/when_any.hpp>
 
 #include "extensions/port.hpp"
-#include "extensions/topics/readers.hpp"
+#include "extensions/readers.hpp"
 #include "extensions/topics/tree.hpp"
 
 #include <algorithm>
@@ -19,12 +19,17 @@ namespace {
 using topics::tree;
 
 constexpr std::size_t most_links = 64;
+constexpr std::size_t most_unread = std::size_t{64} << 20;
 
 /// About this many members rouse one that has joined.
 constexpr std::size_t rousers = 8;
 
 /// The only datagram: "broadcasts are in use, so open your links".
 constexpr std::string_view rouse = "\x01";
+
+bool is_valid_topic(std::string_view topic) noexcept {
+  return !topic.empty() && topic.size() <= longest_topic;
+}
 
 /// The tasks' side of a link.
 struct session {
@@ -44,12 +49,16 @@ using shared_session = std::shared_ptr<session>;
 class broadcaster final : public extension {
  public:
   explicit broadcaster(extension_port port)
-      : port_(port), tree_(port.self(), timing(), clock::now()) {}
+      : port_(port), tree_(port.self(), timing(), clock::now()) {
+    has_room_.set();
+  }
 
   task<result<>> broadcast(std::string topic, std::string payload) {
     if (!is_valid_topic(topic)) co_return gossip_errc::bad_topic;
     if (payload.size() > longest_broadcast) co_return gossip_errc::message_too_long;
-    for (;; co_await has_room_.wait()) {
+    for (;;) {
+      // Waiting first lets a sender that always has room be cancelled, and others have their turn.
+      co_await has_room_.wait();
       const access held(*this);
       if (is_closed_) co_return gossip_errc::stopped;
       if (chosen_.empty()) tree_.set_alone(port_.peer_count() == 0);
@@ -65,7 +74,10 @@ class broadcaster final : public extension {
   }
 
   topic_reader subscribe(std::string topic) {
-    return topic_readers::add(readers_, std::move(topic));
+    const std::error_code refusal =
+        is_valid_topic(topic) ? std::error_code() : gossip_errc::bad_topic;
+    return topic_reader(
+        std::make_shared<reader_queue<topic_message>>(readers_, std::move(topic), refusal));
   }
 
   task<> run() override {
@@ -187,8 +199,11 @@ class broadcaster final : public extension {
     const std::string peer = current->peer;
     const clock::duration shortest_pause = timing().gossip_interval / 16;
     for (clock::duration pause = shortest_pause;;) {
+      const clock::time_point called_at = clock::now();
       co_await when_any(call(*current), current->is_over.wait());
-      pause = close(current) ? shortest_pause : std::min(2 * pause, 2 * timing().probe_interval);
+      // A neighbour that answers and hangs up at once would do so again.
+      const bool has_worked = close(current) && clock::now() - called_at > timing().gossip_interval;
+      pause = has_worked ? shortest_pause : std::min(2 * pause, 2 * timing().probe_interval);
       if (current->kind == session::role::spare) co_return;
       co_await sleep_for(pause);
 
@@ -246,7 +261,12 @@ class broadcaster final : public extension {
       if (is_closed_) is_flushed_.set();
       return;
     }
-    if (!tree_.deliveries.empty()) readers_->deliver(std::exchange(tree_.deliveries, {}));
+    for (const auto& [message, lost] : std::exchange(tree_.deliveries, {})) {
+      if (message)
+        readers_->deliver(message->topic, message, message->cost());
+      else
+        readers_->note_loss(lost);
+    }
     for (const shared_session& each : sessions_)
       if (tree_.has_output(each->id)) each->has_output.set();
     if (!uncalled_.empty() || tree_.next_tick() < deadline_) has_work_.set();
@@ -297,7 +317,8 @@ class broadcaster final : public extension {
   }
 
   const extension_port port_;
-  const std::shared_ptr<topic_readers> readers_ = std::make_shared<topic_readers>();
+  const std::shared_ptr<reader_set<topic_message>> readers_ =
+      std::make_shared<reader_set<topic_message>>(most_unread);
   event has_work_, has_room_, is_flushed_;
 
   std::mutex mutex_;
@@ -326,6 +347,13 @@ std::unique_ptr<extension> make_topics(extension_port port) {
 }
 
 }  // namespace detail
+
+task<result<topic_message>> topic_reader::receive() {
+  return detail::reader_queue<topic_message>::receive(checked(queue_));
+}
+
+result<topic_message> topic_reader::try_receive() { return checked(queue_)->try_receive(); }
+std::uint64_t topic_reader::missed() const noexcept { return queue_ ? queue_->missed() : 0; }
 
 task<result<>> node::broadcast(std::string topic, std::string payload) {
   return detail::broadcast_in(engine(), std::move(topic), std::move(payload));

@@ -39,7 +39,7 @@ void tree::publish(std::string topic, std::string payload, time_point now) {
   if (!own_) own_ = find_or_add(self_);
   accept(*own_,
          std::make_shared<content>(
-             content{std::string(self_.name), std::move(topic), std::move(payload)}),
+             content{{std::string(self_.name), std::move(payload)}, std::move(topic)}),
          now, now);
   review(*own_);
   stir(now);
@@ -147,7 +147,7 @@ bool tree::take_section(link_id from, stream& of, const section& heard, time_poi
     if (source.is_eager() || of.parent == no_link) of.parent = from;
     accept(of,
            std::make_shared<content>(
-               content{std::string(of.origin.name), std::string(topic), std::string(payload)}),
+               content{{std::string(of.origin.name), std::string(payload)}, std::string(topic)}),
            now - age, now);
   }
   return true;
