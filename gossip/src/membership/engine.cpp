@@ -90,7 +90,7 @@ task<> engine::run(presence running, net::tcp_listener listener) {
 }
 
 void engine::stop() noexcept {
-  if (has_stopped_.exchange(true)) return;
+  if (const std::scoped_lock no_callback_runs(calling_); has_stopped_.exchange(true)) return;
   join_handle<> cancelled;
   socket.close();
   messages.close();

@@ -53,6 +53,15 @@ class engine {
   void stop() noexcept;
   bool has_stopped() const noexcept { return has_stopped_; }
 
+  /// Yields an empty value if there is no callback, or if the node has stopped: what the callback
+  /// refers to may then be gone.
+  template <class Value, class Parameter>
+  Value call_application(const std::function<Value(Parameter)>& callback,
+                         std::type_identity_t<Parameter> argument) const {
+    const std::scoped_lock guard(calling_);
+    return callback && !has_stopped_ ? callback(argument) : Value();
+  }
+
   access state() { return access(*this); }
   subscription subscribe();
 
@@ -95,6 +104,7 @@ class engine {
   void publish();
 
   std::atomic<bool> has_stopped_{false};
+  mutable std::recursive_mutex calling_;  ///< A callback may stop the node.
 
   std::mutex mutex_;
   std::shared_ptr<const wire::envelope> layers_;

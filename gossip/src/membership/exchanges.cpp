@@ -25,7 +25,7 @@ bool is_welcome(const engine& node, const wire::push_pull& theirs) {
     if (is_live(each) && each.node != node.options.name)
       others.push_back({std::string(each.node), each.place.to_endpoint(), std::string(each.meta),
                         each.status == wire::state::suspect});
-  return others.empty() || node.options.accept_join(others);
+  return others.empty() || node.call_application(node.options.accept_join, others);
 }
 
 /// This node's side of an exchange.
@@ -33,7 +33,7 @@ class offer {
  public:
   offer(const engine& node, bool joining)
       : node_(node),
-        user_state_(node.options.local_state ? node.options.local_state(joining) : ""),
+        user_state_(node.call_application(node.options.local_state, joining)),
         joining_(joining) {}
 
   void add_members(const membership& state) {

@@ -363,6 +363,29 @@ TEST_CASE("a local state that throws is reported, and the node goes on", "[once]
   CHECK(!log.lines().empty());
 }
 
+TEST_CASE("no callback comes after a stop, even from an exchange that was under way", "[once]") {
+  sim::for_each_seed(5, [](std::uint64_t seed) {
+    bool has_stopped = false;
+    int late_calls = 0;
+    cluster all(seed, 1, [&](node_options& options) {
+      if (options.name != "n0") return;
+      options.local_state = [&](bool /*joining*/) {
+        late_calls += has_stopped ? 1 : 0;
+        return std::string();
+      };
+      options.accept_join = [&](std::span<const gossip::member> /*others*/) {
+        all[0]->stop();
+        return has_stopped = true;
+      };
+    });
+    seat& joiner = all.add_seat();
+    all.start(joiner).value();
+    static_cast<void>(all.join(joiner, {"n0"}, 0s));
+    REQUIRE(has_stopped);
+    REQUIRE(late_calls == 0);
+  });
+}
+
 TEST_CASE("keys rotate while the cluster runs, and no packet is refused", "[once]") {
   sim::for_each_seed(3, [](std::uint64_t seed) {
     cluster nodes(seed, 5, add_a_key);

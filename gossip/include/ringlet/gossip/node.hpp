@@ -64,6 +64,8 @@ struct node_stats {
 class node {
  public:
   static constexpr std::size_t longest_meta = 512;
+
+  /// 128 bytes fewer if the node encrypts.
   static constexpr std::size_t longest_reliable_message = std::size_t{20} << 20;
 
   /// Binds the port, and starts as a cluster of one.

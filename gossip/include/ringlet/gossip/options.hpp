@@ -88,12 +88,14 @@ struct node_options {
   /// How far a reader of events may fall behind.
   std::size_t event_capacity = 16384;
 
-  // The node's tasks call these two, under no lock, possibly several at once. They must not block.
+  // The node's tasks call these two one at a time, and never after `stop` has returned. They may
+  // use the node, and must not block.
 
   /// Up to 20 MiB to send along with each exchange of members. The peer receives it as a message.
   std::function<std::string(bool joining)> local_state{};
 
   /// Sees the live members of the other side of a join, whichever side began it. False vetoes it.
+  /// Members that it hears of in other ways are not put to it: keys keep strangers out.
   std::function<bool(std::span<const member> others)> accept_join{};
 };
 
