@@ -1,7 +1,10 @@
 // A libFuzzer target for memberlist's wire format. The first byte chooses datagrams, streams or
-// LZW, and whether there is a label and a key.
+// LZW and Serf's messages, and whether there is a label and a key.
+#include <ringlet/gossip/serf.hpp>
+
 #include "../gossip/wire/transcript.hpp"
 #include "require.hpp"
+#include "serf/messages.hpp"
 #include "wire/bytes.hpp"
 #include "wire/cipher.hpp"
 #include "wire/limits.hpp"
@@ -69,6 +72,12 @@ void try_lzw(std::string_view input) {
   require(lzw_expand(codes, input.size(), again) && again == input, "it did not come back");
 }
 
+/// These only have to come back.
+void try_serf(std::string_view input) {
+  static_cast<void>(ringlet::gossip::serf::decode(input));
+  static_cast<void>(ringlet::gossip::parse_tags(input));
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
@@ -93,6 +102,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       break;
     default:
       try_lzw(input);
+      try_serf(input);
   }
   return 0;
 }
