@@ -3,8 +3,11 @@ gossip_dependencies = [
   dependency('libcrypto', version: '>=3.0', required: gossip_wanted, include_type: 'system'),
   dependency('zlib', required: gossip_wanted, include_type: 'system'),
 ]
-# Meson does not find msgpack-cxx by name.
-has_gossip = cpp.has_header('msgpack.hpp', args: '-DMSGPACK_NO_BOOST', required: gossip_wanted)
+# Meson does not find Debian's msgpack-cxx by name.
+if not cpp.has_header('msgpack.hpp', args: '-DMSGPACK_NO_BOOST')
+  gossip_dependencies += dependency('msgpack-cxx', required: gossip_wanted, include_type: 'system')
+endif
+has_gossip = true
 foreach each : gossip_dependencies
   has_gossip = has_gossip and each.found()
 endforeach
