@@ -16,7 +16,7 @@ namespace {
 constexpr std::uint16_t default_port = 7946;
 
 /// A peer that hangs up may just be stopping. One that keeps doing so has another label.
-constexpr int tries_after_hang_up = 3;
+constexpr int tries_after_hang_up = 4;
 
 result<net::host_port> parse_seed(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
@@ -36,7 +36,7 @@ bool is_from_peer(std::error_code error) {
 /// One try of every seed.
 class join_round {
  public:
-  join_round(engine& node, int number) noexcept : node_(node), number_(number) {}
+  explicit join_round(engine& node) noexcept : node_(node) {}
 
   task<> run(const std::vector<net::host_port>& seeds) {
     std::vector<task<>> tries;
@@ -49,6 +49,7 @@ class join_round {
   std::size_t joined = 0;
   std::error_code error = gossip_errc::no_seeds;
   bool may_get_better = false;
+  bool met_hang_up = false;
 
  private:
   task<> try_name(net::host_port seed) {
@@ -87,12 +88,11 @@ class join_round {
     if (outcome == gossip_errc::no_seeds) return;
     if (error == gossip_errc::no_seeds || is_from_peer(outcome)) error = outcome;
     // A name is free again once the cluster has noticed that its earlier holder is gone.
-    may_get_better |= !is_from_peer(outcome) || outcome == gossip_errc::name_taken ||
-                      (outcome == gossip_errc::no_answer && number_ < tries_after_hang_up);
+    may_get_better |= !is_from_peer(outcome) || outcome == gossip_errc::name_taken;
+    met_hang_up |= outcome == gossip_errc::no_answer;
   }
 
   engine& node_;
-  int number_;
   std::mutex mutex_;
   event first_success_;
 };
@@ -110,12 +110,15 @@ task<result<std::size_t>> join_seeds(engine& node, std::vector<std::string> seed
   const clock::time_point deadline = patience.from_now();
   const profile& timing = node.options.timing;
   clock::duration pause = timing.gossip_interval / 2;
-  for (int number = 1; !node.has_stopped(); ++number) {
-    join_round round(node, number);
+  for (int hang_ups = 0; !node.has_stopped();) {
+    join_round round(node);
     co_await round.run(parsed);
     if (node.has_stopped()) break;
     if (round.joined > 0) co_return round.joined;
-    if (!round.may_get_better || clock::now() >= deadline) co_return round.error;
+    hang_ups += round.met_hang_up ? 1 : 0;
+    const bool is_hopeful =
+        round.may_get_better || (round.met_hang_up && hang_ups < tries_after_hang_up);
+    if (!is_hopeful || clock::now() >= deadline) co_return round.error;
     co_await sleep_until(std::min(deadline, clock::now() + pause));
     pause = std::min(2 * pause, 2 * timing.probe_interval);
   }

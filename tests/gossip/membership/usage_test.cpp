@@ -171,6 +171,20 @@ TEST_CASE("a join keeps trying until its seed has a name and has started", "[onc
   });
 }
 
+TEST_CASE("one hang-up does not end a join that has been trying for long", "[once]") {
+  cluster all(1, 1);
+  seat& seed = all.add_seat();
+  auto joining = all[0].host.spawn(all[0]->join({seed.host.name()}));
+  all.world.run_for(10s);
+  all.run(seed, []() -> task<> {
+    auto listener = net::tcp_listener::bind(net::endpoint::any(7946)).value();
+    (co_await listener.accept()).value().close();
+  });
+  all.world.run_for(10ms);
+  all.start(seed).value();
+  CHECK(all.world.wait_for(std::move(joining)).value() == 1);
+}
+
 TEST_CASE("a join that reaches no seed says why", "[once]") {
   cluster nodes(1, 1);
   seat& own = nodes[0];
