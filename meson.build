@@ -43,6 +43,9 @@ if meson.is_subproject()
   subdir_done()
 endif
 
+test_level = get_option('test_optimization')
+quickly_built = test_level == 'same' ? [] : ['optimization=' + test_level]
+
 if get_option('examples') or get_option('tests') or get_option('benchmarks')
   cli11_dep = dependency('CLI11', include_type: 'system')
   subdir('examples')

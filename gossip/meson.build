@@ -31,6 +31,7 @@ gossip_library = library(
   include_directories: [gossip_include, gossip_internals],
   cpp_args: '-DMSGPACK_NO_BOOST',
   dependencies: gossip_dependencies + [ringlet_net_dep, fmt_dep],
+  cpp_pch: '../runtime/pch/libraries.hpp',
   override_options: cpp20,
   version: meson.project_version(),
   install: true,

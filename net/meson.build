@@ -15,6 +15,7 @@ net_library = library(
   include_directories: net_include,
   cpp_args: net_args,
   dependencies: net_dependencies,
+  cpp_pch: '../runtime/pch/libraries.hpp',
   override_options: cpp20,
   version: meson.project_version(),
   install: true,

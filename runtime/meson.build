@@ -75,6 +75,7 @@ runtime_library = library(
     '-fno-semantic-interposition',
   ],
   dependencies: [threads_dep, uring_dep, fmt_dep, mimalloc_dep],
+  cpp_pch: 'pch/libraries.hpp',
   override_options: cpp20,
   version: meson.project_version(),
   install: true,

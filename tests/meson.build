@@ -6,6 +6,7 @@ test_support = static_library(
   'test-support',
   files('support/main.cpp', 'support/runtime.cpp', 'support/sockets.cpp'),
   dependencies: test_support_dep,
+  override_options: ['optimization=0'],  # Most of it is Catch2's main.
 )
 
 python = find_program('python3')
@@ -48,9 +49,11 @@ foreach suite, sources : suites
     include_directories: runtime_internals,
     link_with: test_support,
     cpp_pch: 'support/pch.hpp',
+    override_options: quickly_built,
     dependencies: [test_support_dep, suite_dependencies.get(suite, [])],
   )
-  test(suite, program, args: '[once]', suite: suite, timeout: 300)
+  test(suite, program, args: '[once]', timeout: 600, priority: 1,
+       suite: [suite] + (suite in ['sim', 'gossip'] ? ['one-thread'] : []))
   foreach variant : suite_variants.get(suite, variants)
     test(suite + ' on ' + variant, program, args: '~[once]', timeout: 300,
          suite: [suite] + (variant in finer_variants ? ['finer-variants'] : []),

@@ -1,3 +1,4 @@
+#include <ringlet/gossip/node.hpp>
 #include <ringlet/net/tcp.hpp>
 #include <ringlet/ringlet.hpp>
 
@@ -6,6 +7,10 @@ namespace {
 namespace net = ringlet::net;
 
 ringlet::task<bool> greeting_arrives() {
+  const ringlet::gossip::node_options options{.name = "one", .bind = net::endpoint::loopback(0)};
+  if ((co_await ringlet::gossip::node::start(options)).value().members().size() != 1)
+    co_return false;
+
   auto listener = net::tcp_listener::bind(net::endpoint::loopback(0)).value();
   auto [client, server] = co_await ringlet::when_all(
       net::tcp_stream::connect(listener.local_endpoint()), listener.accept());

@@ -2,4 +2,5 @@
 project('consumer', 'cpp', default_options: ['cpp_std=c++20'])
 
 test('consumer', executable('consumer', 'main.cpp',
-                            dependencies: [dependency('ringlet'), dependency('ringlet-net')]))
+                            dependencies: [dependency('ringlet'), dependency('ringlet-net'),
+                                           dependency('ringlet-gossip')]))
