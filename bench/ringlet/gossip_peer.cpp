@@ -1,6 +1,8 @@
 // Hosts members on consecutive loopback ports, with the LAN profile. Its flags, its commands and
 // its lines of JSON are a subset of those of tests/gossip/interop/memberlist_peer.go, so that one
-// harness drives both. As there, a failure and a departure are both `leave`.
+// harness drives both. As there, a failure and a departure are both `leave`, and `-tally=true`
+// counts the broadcasts that arrive. Here it counts changed keys too, and `set`, `value` and
+// `estimates` are its own.
 #include <ringlet/gossip/node.hpp>
 #include <ringlet/ringlet.hpp>
 
@@ -11,6 +13,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <deque>
@@ -18,6 +22,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace {
 
@@ -31,12 +36,18 @@ struct flags {
   std::string seed;
   int seconds = 60;
   int joins_from = 0;
+  bool tally = false;
 };
 
 flags parse_flags(int argc, char** argv) {
   flags given;
   for (int i = 1; i < argc; i += 2) {
     const std::string flag = argv[i];
+    if (flag == "-tally=true") {
+      given.tally = true;
+      --i;
+      continue;
+    }
     if (i + 1 == argc) throw std::invalid_argument(flag + " needs a value");
     const std::string_view value = argv[i + 1];
     if (flag == "-name")
@@ -60,15 +71,14 @@ flags parse_flags(int argc, char** argv) {
   return given;
 }
 
-long unix_ms() {
-  const auto now = ringlet::clock::wall_time().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+long unix_us() {
+  return ringlet::clock::wall_time().time_since_epoch() / std::chrono::microseconds(1);
 }
 
 /// One `write` for each line, as in the Go peer. Lines of several threads do not mix.
 void emit(std::string_view event, const std::string& observer, const std::string& fields) {
   const std::string line = fmt::format("{{\"event\":\"{}\",\"observer\":{:?},\"ms\":{},{}}}\n",
-                                       event, observer, unix_ms(), fields);
+                                       event, observer, unix_us() / 1000, fields);
   if (write(STDOUT_FILENO, line.data(), line.size()) < 0) std::_Exit(1);
 }
 
@@ -97,6 +107,21 @@ task<> report_changes(std::string observer, gossip::subscription view, int joins
       --known;
       emit_member("leave", observer, next->subject);
     }
+  }
+}
+
+std::atomic<long> arrivals{0};
+std::atomic<long> last_arrival_us{0};
+
+/// Counts what comes from other members than `observer`.
+task<> tally(std::string observer, auto reader, auto sender) {
+  for (;;) {
+    const auto next = co_await reader.receive();
+    if (next.error() == ringlet::errc::lagged) emit_error(observer, next.error().message());
+    if (!next) co_return;
+    if ((*next).*sender == observer) continue;
+    last_arrival_us = unix_us();
+    ++arrivals;
   }
 }
 
@@ -137,6 +162,12 @@ class cluster {
           nodes_.emplace_back((co_await gossip::node::start(std::move(options))).value());
       const gossip::member self = added.self();
       ringlet::spawn(report_changes(self.name, added.subscribe(), flags_.joins_from)).detach();
+      if (flags_.tally) {
+        ringlet::spawn(tally(self.name, added.subscribe("bench"), &gossip::topic_message::sender))
+            .detach();
+        ringlet::spawn(tally(self.name, added.watch_state().changes, &gossip::state_entry::owner))
+            .detach();
+      }
       if (seed.empty())
         seed = self.address.to_string();
       else
@@ -159,13 +190,20 @@ class cluster {
   void execute(std::string_view line) {
     gossip::node* actor = &pick(line.starts_with('@') ? take_word(line).substr(1) : "0");
     const std::string_view verb = take_word(line);
-    const long began = unix_ms();
+    const long began = unix_us();
     if (verb == "quit") std::_Exit(0);
     if (verb == "stats") {
       emit_stats();
       return;
     }
-    if (verb == "kill") {
+    if (verb == "estimates") return emit_estimates();
+    if (verb == "broadcast") {
+      runtime_.block_on(actor->broadcast("bench", std::string(line))).value();
+    } else if (verb == "set") {
+      actor->set("bench", std::string(line)).value();
+    } else if (verb == "value") {
+      actor->set_value("bench", std::stod(std::string(line))).value();
+    } else if (verb == "kill") {
       actor = &pick(line);
       actor->stop();
     } else if (verb == "leave") {
@@ -173,13 +211,27 @@ class cluster {
     } else {
       throw std::invalid_argument("unknown command");
     }
-    emit("ok", actor->self().name, fmt::format(R"("command":"{}","began_ms":{})", verb, began));
+    emit("ok", actor->self().name, fmt::format(R"("command":"{}","began_us":{})", verb, began));
   }
 
   void emit_stats() const {
     std::uint64_t datagrams = 0;
-    for (const gossip::node& each : nodes_) datagrams += each.stats().datagrams_sent;
-    emit("stats", flags_.name, fmt::format("\"udp_packets\":{}", datagrams));
+    std::uint64_t copies = 0;
+    for (const gossip::node& each : nodes_) {
+      const gossip::node_stats counted = each.stats();
+      datagrams += counted.datagrams_sent;
+      copies += counted.broadcast_copies;
+    }
+    emit("stats", flags_.name,
+         fmt::format(R"("udp_packets":{},"broadcast_copies":{},"arrivals":{},"last_arrival_us":{})",
+                     datagrams, copies, arrivals.load(), last_arrival_us.load()));
+  }
+
+  void emit_estimates() const {
+    std::vector<double> sums;
+    for (const gossip::node& each : nodes_) sums.push_back(each.aggregate("bench").sum);
+    const auto [lowest, highest] = std::ranges::minmax(sums);
+    emit("estimates", flags_.name, fmt::format(R"("lowest":{},"highest":{})", lowest, highest));
   }
 
   flags flags_;

@@ -4,10 +4,10 @@ from functools import partial
 
 from ..report import Report
 from ..settings import Settings
-from . import (echo, echo_epoll, echo_shapes, fib, files, gossip_failure, gossip_join,
+from . import (echo, echo_epoll, echo_shapes, fib, files, gossip_data, gossip_failure, gossip_join,
                gossip_member, gossip_simulated, http, idle_memory, leader_followers, parked,
-               push_sum, round_trip, saturated, simulation, slow_handler, static_files, steady,
-               tls, toolkit, udp)
+               push_sum, round_trip, saturated, simulation, slow_handler, static_files, steady, tls,
+               toolkit, udp)
 
 Benchmark = Callable[[Settings], Report]
 
@@ -39,6 +39,8 @@ FULL_RUN: dict[str, Benchmark] = {
     "gossip-pings": gossip_member.run_pings,
     "gossip-memory": gossip_member.run_memory,
     "gossip-simulated": gossip_simulated.run,
+    "broadcast": gossip_data.run_broadcast,
+    "state": gossip_data.run_state,
     "push-sum": push_sum.run,
 }
 

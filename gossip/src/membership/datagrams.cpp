@@ -12,7 +12,7 @@ namespace {
 /// Indirect pings that may be under way. More are dropped, as if they were lost.
 constexpr std::size_t most_errands = 1024;
 
-constexpr std::size_t datagrams_per_call = 8;
+constexpr std::size_t datagrams_per_call = 32;
 
 /// Handles the messages of one datagram. Each call says whether its message was valid.
 struct dispatcher {
