@@ -188,30 +188,27 @@ class cluster {
   }
 
   void execute(std::string_view line) {
-    gossip::node* actor = &pick(line.starts_with('@') ? take_word(line).substr(1) : "0");
+    gossip::node& actor = pick(line.starts_with('@') ? take_word(line).substr(1) : "0");
     const std::string_view verb = take_word(line);
-    const long began = unix_us();
-    if (verb == "quit") std::_Exit(0);
-    if (verb == "stats") {
+    if (verb == "stats")
       emit_stats();
-      return;
-    }
-    if (verb == "estimates") return emit_estimates();
-    if (verb == "broadcast") {
-      runtime_.block_on(actor->broadcast("bench", std::string(line))).value();
-    } else if (verb == "set") {
-      actor->set("bench", std::string(line)).value();
-    } else if (verb == "value") {
-      actor->set_value("bench", std::stod(std::string(line))).value();
-    } else if (verb == "kill") {
-      actor = &pick(line);
-      actor->stop();
-    } else if (verb == "leave") {
-      runtime_.block_on(actor->leave());
-    } else {
+    else if (verb == "estimates")
+      emit_estimates();
+    else
+      act(actor, verb, std::string(line));
+  }
+
+  void act(gossip::node& actor, std::string_view verb, const std::string& text) {
+    const long began = unix_us();
+    if (verb == "broadcast")
+      runtime_.block_on(actor.broadcast("bench", text)).value();
+    else if (verb == "set")
+      actor.set("bench", text).value();
+    else if (verb == "value")
+      actor.set_value("bench", std::stod(text)).value();
+    else
       throw std::invalid_argument("unknown command");
-    }
-    emit("ok", actor->self().name, fmt::format(R"("command":"{}","began_us":{})", verb, began));
+    emit("ok", actor.self().name, fmt::format(R"("command":"{}","began_us":{})", verb, began));
   }
 
   void emit_stats() const {
@@ -229,6 +226,7 @@ class cluster {
 
   void emit_estimates() const {
     std::vector<double> sums;
+    sums.reserve(nodes_.size());
     for (const gossip::node& each : nodes_) sums.push_back(each.aggregate("bench").sum);
     const auto [lowest, highest] = std::ranges::minmax(sums);
     emit("estimates", flags_.name, fmt::format(R"("lowest":{},"highest":{})", lowest, highest));
