@@ -1,5 +1,5 @@
 server_flags_dep = declare_dependency(
-  link_with: static_library('server-flags', 'server_flags.cpp',
+  link_with: static_library('server-flags', 'server_flags.cpp', override_options: quickly_built,
                             dependencies: [ringlet_net_dep, cli11_dep, fmt_dep]),
   include_directories: '.',
   dependencies: ringlet_net_dep,
@@ -8,7 +8,7 @@ server_flags_dep = declare_dependency(
 echo_server = executable('echo-server', 'echo_server.cpp', dependencies: server_flags_dep)
 chat_server = executable('chat-server', 'chat_server.cpp', dependencies: server_flags_dep)
 tcp_proxy = executable('tcp-proxy', 'tcp_proxy.cpp', dependencies: server_flags_dep)
-simulate = executable('simulate', 'simulate.cpp',
+simulate = executable('simulate', 'simulate.cpp', override_options: quickly_built,
                       dependencies: [ringlet_net_dep, cli11_dep, fmt_dep])
 
 if has_http

@@ -49,11 +49,14 @@ foreach suite, sources : suites
     include_directories: runtime_internals,
     link_with: test_support,
     cpp_pch: 'support/pch.hpp',
-    override_options: quickly_built,
+    # The runtime's suite has to meet the optimiser, which sanitizers hold back anyway.
+    override_options: suite == 'runtime' and not sanitized ? [] : quickly_built,
     dependencies: [test_support_dep, suite_dependencies.get(suite, [])],
   )
   test(suite, program, args: '[once]', timeout: 600, priority: 1,
-       suite: [suite] + (suite in ['sim', 'gossip'] ? ['one-thread'] : []))
+       suite: [suite] + (suite in ['sim', 'gossip'] ? ['one-thread'] : []),
+       # All seeds of the simulated clusters would take minutes.
+       env: suite == 'gossip' and sanitized ? {'RINGLET_SEED': '1'} : {})
   foreach variant : suite_variants.get(suite, variants)
     test(suite + ' on ' + variant, program, args: '~[once]', timeout: 300,
          suite: [suite] + (variant in finer_variants ? ['finer-variants'] : []),

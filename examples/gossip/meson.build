@@ -4,6 +4,7 @@ if gossip_example_dep.found()
   gossip_example_dep = declare_dependency(
     link_with: static_library(
       'gossip-example', 'commands.cpp', 'console.cpp', 'flags.cpp', 'membership.cpp', 'output.cpp',
+      override_options: quickly_built,
       dependencies: [ringlet_gossip_dep, server_flags_dep, fmt_dep, gossip_example_dep]),
     dependencies: [ringlet_gossip_dep, server_flags_dep],
   )

@@ -4,5 +4,6 @@ if has_http
 endif
 suites += {'sim': sim_sources}
 
-test('simulate', python, args: files('../programs/test_simulate.py'), suite: 'programs',
+test('simulate', python, args: files('../programs/test_simulate.py'),
+     suite: ['programs', 'one-thread'],
      depends: simulate, env: {'SIMULATE': simulate.full_path()})

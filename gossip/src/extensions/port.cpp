@@ -65,7 +65,7 @@ class neighbour_choice {
   void consider(const record& each, const member_table& table) {
     const std::uint64_t rank = random_generator(each.rank + (3 * own_rank_))();
     const auto place = std::ranges::lower_bound(chosen_, rank, {}, &candidate::first);
-    if (!table.is_peer(each) || place - chosen_.begin() == neighbours_chosen ||
+    if (!table.is_peer(each) || std::cmp_equal(place - chosen_.begin(), neighbours_chosen) ||
         (place != chosen_.end() && place->first == rank))
       return;
     chosen_.emplace(place, rank, each.name);

@@ -182,7 +182,8 @@ TEST_CASE("one hang-up does not end a join that has been trying for long", "[onc
   });
   all.world.run_for(10ms);
   all.start(seed).value();
-  CHECK(all.world.wait_for(std::move(joining)).value() == 1);
+  const auto joined = all.world.wait_for(std::move(joining));
+  CHECK(joined.value() == 1);
 }
 
 TEST_CASE("a join that reaches no seed says why", "[once]") {

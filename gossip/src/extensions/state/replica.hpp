@@ -48,8 +48,8 @@ class replica {
     const auto [place, is_new] = by_key_.try_emplace(std::string(next.key));
     if (!is_new) unlist(place);
     // Assigning to the old string would keep a buffer that nothing accounts for.
-    place->second.value.reset();
-    if (next.value) place->second.value.emplace(*next.value);
+    std::optional<std::string> value(next.value);
+    place->second.value.swap(value);
     place->second.version = next.version;
     by_version_.emplace(rank_of(next), place);
     (next.value ? weight_ : tombstone_weight_) += next.weight();
