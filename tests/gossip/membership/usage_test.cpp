@@ -143,7 +143,7 @@ TEST_CASE("a node that binds every address is known by the one that it advertise
 TEST_CASE("a join tries every seed and address, and is not held up by a silent one", "[once]") {
   sim::for_each_seed(10, [](std::uint64_t seed) {
     cluster nodes(seed, 2);
-    const seat& apart = add_loner(nodes);
+    seat& apart = add_loner(nodes);
     const seat& silent = nodes.add_seat();
     silent.host.power_off();
     seat& own = add_loner(nodes);

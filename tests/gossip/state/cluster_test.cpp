@@ -148,8 +148,8 @@ TEST_CASE("state: a restarted member's new state wins", "[once]") {
   const bool is_empty = GENERATE(false, true);
   if (!is_empty) REQUIRE(nodes[0]->set("new", "1"));
   nodes.world.run_for(10s);
-  for (seat& each : nodes)
-    CHECK(each->watch_state().entries == (is_empty ? entries{} : entries{{"n0", "new", "1"}}));
+  const entries expected(is_empty ? 0 : 1, {"n0", "new", "1"});
+  for (seat& each : nodes) CHECK(each->watch_state().entries == expected);
   CHECK(nodes.count(gossip::change::failed) == 0);
 }
 
