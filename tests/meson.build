@@ -53,10 +53,12 @@ foreach suite, sources : suites
     override_options: suite == 'runtime' and not sanitized ? [] : quickly_built,
     dependencies: [test_support_dep, suite_dependencies.get(suite, [])],
   )
-  test(suite, program, args: '[once]', timeout: 600, priority: 1,
-       suite: [suite] + (suite in ['sim', 'gossip'] ? ['one-thread'] : []),
-       # All seeds of the simulated clusters would take minutes.
-       env: suite == 'gossip' and sanitized ? {'RINGLET_SEED': '1'} : {})
+  if suite != 'conformance'  # All of that runs on every variant.
+    test(suite, program, args: '[once]', timeout: 600, priority: 1,
+         suite: [suite] + (suite in ['sim', 'gossip'] ? ['one-thread'] : []),
+         # All seeds of the simulated clusters would take minutes.
+         env: suite == 'gossip' and sanitized ? {'RINGLET_SEED': '1'} : {})
+  endif
   foreach variant : suite_variants.get(suite, variants)
     test(suite + ' on ' + variant, program, args: '~[once]', timeout: 300,
          suite: [suite] + (variant in finer_variants ? ['finer-variants'] : []),

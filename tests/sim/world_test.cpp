@@ -92,8 +92,9 @@ task<> hold_and_take(ringlet::mutex& first, ringlet::mutex& second) {
 }
 
 task<int> nest(int depth) {
-  if (depth == 0) co_await ringlet::sleep_for(1s);
-  co_return depth == 0 ? 0 : 1 + co_await nest(depth - 1);
+  if (depth > 0) co_return 1 + co_await nest(depth - 1);
+  co_await ringlet::sleep_for(1s);
+  co_return 0;
 }
 
 }  // namespace
