@@ -11,7 +11,7 @@ namespace {
 namespace chrono = std::chrono;
 
 struct cached_date {
-  clock::time_point stale_from;
+  clock::time_point stale_from = clock::time_point::min();
   std::array<char, sizeof("Date: Sun, 06 Nov 1994 08:49:37 GMT\r\n") - 1> line{};
 
   // strftime would follow the locale.
