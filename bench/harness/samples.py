@@ -24,5 +24,7 @@ class Samples:
 
     def ratio(self, name: str, to: str) -> float:
         """Taken within each round, where both met the same machine; then the median."""
+        if name == to:
+            return 1  # Also where a round never finished, and so is infinite.
         return statistics.median(figures[name] / figures[to] if figures[to] else math.inf
                                  for figures in self.rounds)

@@ -125,7 +125,8 @@ TEST_CASE("a dump shows the task that holds the only worker, and those behind it
     const auto before = runtime.metrics().workers[0].jobs_run;
     std::this_thread::sleep_for(5ms);
     seen = once_it(runtime, "hog", "is running on worker 0");
-    return runtime.metrics().workers[0].jobs_run == before && seen.awaits.back().line() == hog_line;
+    return runtime.metrics().workers[0].jobs_run == before && !seen.awaits.empty() &&
+           seen.awaits.back().line() == hog_line;
   });
   const auto late = runtime.spawn(test::forever());
   const task_info polite = once_it(runtime, "polite", "is ready to run");

@@ -22,7 +22,10 @@ class [[nodiscard]] generator {
  public:
   /// To whoever resumed it, a `co_yield` looks like a return that leaves the frame in place.
   struct promise_type : detail::giving_promise {
-    generator get_return_object() noexcept { return generator(*this); }
+    generator get_return_object() noexcept {
+      set_position({});
+      return generator(*this);
+    }
     void return_void() const noexcept {}
 
     template <std::convertible_to<T> From = T>

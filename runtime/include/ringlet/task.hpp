@@ -62,6 +62,13 @@ struct returning : giving_promise {
 
 template <>
 struct returning<void> : awaiting_promise {
+  /// The store that it saves on a destination notes its start. Forking is limited by stores.
+  [[gnu::always_inline]] std::suspend_always initial_suspend(
+      std::source_location start = std::source_location::current()) noexcept {
+    set_position(start);
+    return {};
+  }
+
   void return_void() const noexcept {}
 };
 
@@ -87,6 +94,7 @@ template <class T>
   promise_base& child = release(work);
   child.link(owner, runs_in);
   direct_value(child, value);
+  if constexpr (!std::is_void_v<T>) child.set_position({});
   return child;
 }
 

@@ -47,10 +47,13 @@ void stall_detector::look(clock::duration slept) {
 
 void stall_detector::report_stall(worker& stuck) const {
   const std::source_location at = stuck.current_occupation().last_await;
-  report(fmt::format("{} has held worker {} for over {} s; it was last seen at {}:{} in {}",
+  const std::string place = at.line() == 0
+                                ? "it has not come to an await"
+                                : fmt::format("it was last seen at {}:{} in {}", at.file_name(),
+                                              at.line(), at.function_name());
+  report(fmt::format("{} has held worker {} for over {} s; {}",
                      name_of_task_on(stuck.index(), dump_tasks_of(scheduler_)), stuck.index(),
-                     std::chrono::duration<double>(threshold_).count(), at.file_name(), at.line(),
-                     at.function_name()));
+                     std::chrono::duration<double>(threshold_).count(), place));
 }
 
 }  // namespace ringlet::detail

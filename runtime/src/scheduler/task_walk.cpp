@@ -19,8 +19,8 @@ namespace {
 using chain = std::vector<std::source_location>;
 
 /// `as_task` wraps work in a coroutine that the user never wrote.
-bool is_adapter(const std::source_location& place) {
-  return std::string_view(place.file_name()).ends_with("ringlet/task.hpp");
+bool is_worth_showing(const std::source_location& place) {
+  return place.line() != 0 && !std::string_view(place.file_name()).ends_with("ringlet/task.hpp");
 }
 
 struct branch {
@@ -38,7 +38,7 @@ struct findings final : wait_report, immovable {
     of_strand = &innermost.runs_in();
     for (const promise_base* task = &innermost; task && &task->runs_in() == of_strand;
          task = task->reports_to().caller())
-      if (!is_adapter(task->position())) awaits.push_back(task->position());
+      if (is_worth_showing(task->position())) awaits.push_back(task->position());
     std::ranges::reverse(awaits);
   }
 
@@ -117,7 +117,8 @@ class walk {
       if (!found.children.empty()) unstarted_.push_back(found.of_strand);
     });
     if (const worker::occupation now = busy.current_occupation(); now.running)
-      unwaiting_[now.running] = {{now.last_await}, busy.index()};
+      unwaiting_[now.running] = {chain(now.last_await.line() == 0 ? 0 : 1, now.last_await),
+                                 busy.index()};
   }
 
   void descend_from(strand& top) {

@@ -142,7 +142,7 @@ void worker::run_forks() noexcept {
     promise_base* child = forks.pop();
     if (!child) return;
     if (!forks.looks_empty()) scheduler_.offer_work(last_seen());
-    drive({child});
+    drive({&child->from_deque()});
     spend_step();
   }
   if (forks.looks_empty()) return;

@@ -10,7 +10,7 @@ namespace {
 
 class stolen_child final : public job {
  public:
-  explicit stolen_child(fork_deque::stolen child) noexcept : child_(*child.task) {
+  explicit stolen_child(fork_deque::stolen child) noexcept : child_(child.task->from_deque()) {
     set_rank(child.rank);
   }
   void run() noexcept override { drive({&child_}); }

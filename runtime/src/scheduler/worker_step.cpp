@@ -86,9 +86,9 @@ void worker::scatter_forks() noexcept {
     // An only child is a call, which nothing interrupts.
     const bool at_once = !has_siblings || ready_.size_hint() >= most_scattered;
     if (at_once && ++starts <= most_starts_per_step) {
-      drive({child});
+      drive({&child->from_deque()});
     } else {
-      queue(*new scattered_child(*child));
+      queue(*new scattered_child(child->from_deque()));
     }
   }
 }

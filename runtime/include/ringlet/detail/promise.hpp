@@ -75,11 +75,7 @@ class promise_base : public allocated_like_frames {
  public:
   promise_base() noexcept {}  // NOLINT(modernize-use-equals-default): that would zero it.
 
-  [[gnu::always_inline]] std::suspend_always initial_suspend(
-      std::source_location start = std::source_location::current()) noexcept {
-    set_position(start);
-    return {};
-  }
+  std::suspend_always initial_suspend() const noexcept { return {}; }
   std::suspend_never final_suspend() const noexcept { return {}; }
 
   [[gnu::always_inline]] void unhandled_exception() const noexcept { keep_exception(runs_in()); }
@@ -93,7 +89,7 @@ class promise_base : public allocated_like_frames {
   /// Destroys a task that never started.
   RINGLET_SLOW_PATH void discard() noexcept { destroy(); }
 
-  /// The await at which the task is suspended, or its start.
+  /// The await at which the task is suspended. Before the first, it is its start, or empty.
   std::source_location position() const noexcept { return position_; }
   [[gnu::always_inline]] void set_position(std::source_location at) noexcept {
     ::new (&position_) std::source_location(at);
@@ -115,7 +111,14 @@ class promise_base : public allocated_like_frames {
       strand_ = address(&runs_in) + Index + 1;
     } else {
       link(owner, runs_in);
+      set_position({});
     }
+  }
+
+  /// For whoever takes a task from a deque: `link_at` has spared it a position too.
+  promise_base& from_deque() noexcept {
+    if (strand_ & index_bits) set_position({});
+    return *this;
   }
   static constexpr std::size_t strands_offset = 64;
 
