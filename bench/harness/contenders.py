@@ -45,6 +45,7 @@ RAW_LOOP, ASIO, LIBUV, TOKIO, GO = map(_peer, ("liburing", "asio", "libuv", "tok
 PEER_RUNTIMES = (ASIO, LIBUV, TOKIO, GO)
 ECHO_SERVERS = (RINGLET, RINGLET_LF, RAW_LOOP, *PEER_RUNTIMES)
 RINGLET_EPOLL = replace(RINGLET, name="ringlet-epoll", environment="RINGLET_DRIVER=epoll")
+ASIO_SEPARATE = replace(ASIO, name="asio-separate")
 ECHO_FLOOR = replace(RINGLET, name="ringlet-echo")
 
 # These serve a site: see sites.py.
@@ -84,4 +85,4 @@ BARE_ACKS = Contender(PLAIN_UDP.name, "bench/peers/posix/gossip-pings", "answer 
 # Also the order of a table's rows.
 NAMES = [contender.name for contender in (
     RINGLET, RINGLET_LF, RINGLET_LF_AFTER, RINGLET_LF_TWO_LEADERS, RINGLET_EPOLL, ECHO_FLOOR,
-    RAW_LOOP, *PEER_RUNTIMES, TBB, NGINX, NGINX_COPYING, MEMBERLIST, PLAIN_UDP)]
+    RAW_LOOP, *PEER_RUNTIMES, ASIO_SEPARATE, TBB, NGINX, NGINX_COPYING, MEMBERLIST, PLAIN_UDP)]

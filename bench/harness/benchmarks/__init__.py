@@ -4,6 +4,7 @@ from functools import partial
 
 from ..report import Report
 from ..settings import Settings
+from . import compile_time
 from . import (echo, echo_epoll, echo_shapes, fib, files, gossip_data, gossip_failure, gossip_join,
                gossip_member, gossip_simulated, http, idle_memory, leader_followers, parked,
                push_sum, round_trip, saturated, simulation, slow_handler, static_files, steady, tls,
@@ -30,6 +31,7 @@ FULL_RUN: dict[str, Benchmark] = {
     "files": files.run,
     "udp": udp.run,
     "echo-epoll": echo_epoll.run,
+    "compile-time": compile_time.run,
     "simulation": simulation.run,
     "gossip-join": gossip_join.run,
     "gossip-scale": gossip_join.run_scale,

@@ -9,3 +9,5 @@ asio_dep = declare_dependency(
 
 executable('echo-asio', 'echo.cpp', dependencies: asio_dep)
 executable('toolkit-asio', 'toolkit.cpp', dependencies: [mimalloc_dep, asio_dep, fmt_dep])
+# The compile-time benchmark compiles this itself. Here it is for the linters.
+executable('small-server-asio', 'small_server.cpp', dependencies: asio_dep, build_by_default: false)
