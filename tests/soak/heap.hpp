@@ -1,0 +1,14 @@
+// Counts the bytes that are allocated and not freed. Unlike the resident size, that shows a leak of
+// a few bytes for each connection.
+#pragma once
+
+#include <cstddef>
+
+namespace soak {
+
+/// Call it before OpenSSL has allocated anything.
+void count_openssl_heap();
+
+std::size_t heap_in_use();
+
+}  // namespace soak
