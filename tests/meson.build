@@ -91,4 +91,7 @@ endforeach
 if find_program('spin', required: false).found()
   test('models', python, args: files('models/test_models.py'), suite: 'models', timeout: 600)
 endif
+if has_tls and has_http and has_gossip
+  subdir('soak')
+endif
 subdir('docs')
