@@ -61,7 +61,7 @@ class blocking_job : public operation, public list_node<blocking_job> {
 };
 
 template <class Function, blocking_job::when_full Policy>
-class [[nodiscard]] blocking_call final : public blocking_job {
+class [[nodiscard("co_await it")]] blocking_call final : public blocking_job {
   using value = std::remove_cvref_t<std::invoke_result_t<Function&>>;
 
  public:

@@ -64,7 +64,7 @@ class [[nodiscard]] generator {
 };
 
 template <class T>
-class [[nodiscard]] generator<T>::next_awaiter final : public detail::call {
+class [[nodiscard("co_await it")]] generator<T>::next_awaiter final : public detail::call {
  public:
   explicit next_awaiter(generator& source) noexcept : source_(&source) {}
 

@@ -12,7 +12,7 @@ namespace ringlet {
 /// time may use it.
 class interval {
  public:
-  class [[nodiscard]] tick : public detail::sleep_operation {
+  class [[nodiscard("co_await it")]] tick : public detail::sleep_operation {
    public:
     explicit tick(interval& of) noexcept : sleep_operation(of.due_), of_(&of) {}
     std::uint64_t await_resume() const noexcept { return of_->catch_up(); }

@@ -36,7 +36,7 @@ class naming : public join, public native_awaitable {
 };
 
 template <class T, bool Borrows>
-class [[nodiscard]] named_awaiter final : public naming {
+class [[nodiscard("co_await it")]] named_awaiter final : public naming {
  public:
   static constexpr bool borrows = Borrows;
 

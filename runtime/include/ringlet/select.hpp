@@ -68,7 +68,7 @@ class branch final : public Operation {
 };
 
 template <class... Operations>
-class [[nodiscard]] select_awaiter final : public selection {
+class [[nodiscard("co_await it")]] select_awaiter final : public selection {
   using outcome = std::variant<non_void<decltype(std::declval<Operations&>().await_resume())>...>;
 
  public:
@@ -122,11 +122,13 @@ class [[nodiscard]] select_awaiter final : public selection {
 /// Cancelling it consumes nothing.
 template <class... Operations>
 auto select(Operations... operations) {
-  static_assert((detail::selectable<Operations> && ...),
+  constexpr bool can_withdraw = (detail::selectable<Operations> && ...);
+  static_assert(can_withdraw,
                 "select takes only operations that can be withdrawn: race tasks with when_any");
   static_assert(sizeof...(Operations) - 1 < detail::selection::most_branches,
                 "select takes from 1 to 64 operations");
-  return detail::select_awaiter<Operations...>(std::move(operations)...);
+  if constexpr (can_withdraw)
+    return detail::select_awaiter<Operations...>(std::move(operations)...);
 }
 
 }  // namespace ringlet

@@ -41,7 +41,7 @@ class semaphore : detail::waiter_list {
 
 /// Holds a lock, or units of a semaphore, until it is destroyed. It may be kept across awaits and
 /// moved to another task or thread.
-class [[nodiscard]] permit {
+class [[nodiscard("keep it: its end unlocks")]] permit {
  public:
   permit() = default;
   permit(permit&& other) noexcept

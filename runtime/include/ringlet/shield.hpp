@@ -30,7 +30,7 @@ class shield_base : public call, waiter {
 };
 
 template <class T>
-class [[nodiscard]] shield_awaiter final : public shield_base {
+class [[nodiscard("co_await it")]] shield_awaiter final : public shield_base {
  public:
   explicit shield_awaiter(task<T> work) noexcept : work_(std::move(work)) {}
 
@@ -54,7 +54,7 @@ class [[nodiscard]] shield_awaiter final : public shield_base {
 };
 
 template <class T>
-class [[nodiscard]] catch_awaiter final : public call {
+class [[nodiscard("co_await it")]] catch_awaiter final : public call {
  public:
   explicit catch_awaiter(task<T> work) noexcept : work_(std::move(work)) {}
 

@@ -28,7 +28,7 @@ class expiry {
   clock::rep ticks_;  ///< A delay is stored as its complement, to keep sleeping tasks small.
 };
 
-class [[nodiscard]] sleep_operation : public operation {
+class [[nodiscard("co_await it")]] sleep_operation : public operation {
  public:
   static constexpr bool selectable = true;
 
@@ -44,7 +44,7 @@ class [[nodiscard]] sleep_operation : public operation {
   timer timer_;
 };
 
-class [[nodiscard]] yield_awaiter final : job, public native_awaitable {
+class [[nodiscard("co_await it")]] yield_awaiter final : job, public native_awaitable {
  public:
   bool await_ready() const noexcept { return false; }
 

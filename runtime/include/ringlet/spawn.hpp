@@ -15,7 +15,8 @@ namespace ringlet {
 ///
 /// Any thread may use a handle, one at a time, also after the runtime is gone.
 template <class T = void>
-class [[nodiscard]] join_handle : public detail::native_awaitable {
+class [[nodiscard("its end cancels the task: keep or detach it")]] join_handle
+    : public detail::native_awaitable {
  public:
   join_handle() = default;
   explicit join_handle(detail::spawned<T>& state) noexcept : state_(&state) {}
@@ -56,7 +57,7 @@ class [[nodiscard]] join_handle : public detail::native_awaitable {
 
  private:
   template <bool Stopping>
-  class [[nodiscard]] awaiter final : public detail::join_operation {
+  class [[nodiscard("co_await it")]] awaiter final : public detail::join_operation {
    public:
     explicit awaiter(join_handle& handle) noexcept
         : join_operation(handle.state(), Stopping), handle_(handle) {}

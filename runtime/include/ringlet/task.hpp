@@ -27,10 +27,12 @@ struct awaiting_promise : promise_base {
     } else if constexpr (std::is_base_of_v<native_awaitable, std::remove_cvref_t<Awaitable>>) {
       arrive_at(here);
       return std::forward<Awaitable>(source);
-    } else {
-      static_assert(awaitable<Awaitable>, "the operand of co_await is not awaitable");
+    } else if constexpr (awaitable<Awaitable>) {
       arrive_at(here);
       return foreign_awaiter<Awaitable>(std::forward<Awaitable>(source));
+    } else {
+      static_assert(awaitable<Awaitable>, "the operand of co_await is no task or other awaitable");
+      return std::suspend_never();
     }
   }
 
@@ -175,13 +177,14 @@ class task_awaiter final : public call {
 /// the task is cancelled, it unwinds at its next await of the runtime, and so does whoever awaits
 /// it. Destructors run, but no `catch` block does.
 template <class T>
-class [[nodiscard]] RINGLET_IN_REGISTER task : public detail::native_awaitable {
+class [[nodiscard("co_await it")]] RINGLET_IN_REGISTER task : public detail::native_awaitable {
   static_assert(!std::is_reference_v<T>, "return a pointer or a std::reference_wrapper instead");
 
  public:
   using promise_type = detail::promise<T>;
   using value_type = T;
 
+  task(const task&) = delete;  // A task runs once: pass it on with std::move.
   task(task&& other) noexcept : frame_(std::exchange(other.frame_, nullptr)) {}
   task& operator=(task other) noexcept {
     std::swap(frame_, other.frame_);

@@ -131,7 +131,8 @@ class task_group : detail::timed_join {
 namespace detail {
 
 template <class Body>
-class [[nodiscard]] group_awaiter final : public task_group, public native_awaitable {
+class [[nodiscard("co_await it")]] group_awaiter final : public task_group,
+                                                         public native_awaitable {
   using value_type = awaited_type<std::invoke_result_t<Body&, task_group&>>;
 
  public:

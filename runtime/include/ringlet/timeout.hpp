@@ -33,7 +33,7 @@ class timeout_base : public timed_join, public native_awaitable {
 };
 
 template <class T, bool Borrows>
-class [[nodiscard]] timeout_awaiter final : public timeout_base {
+class [[nodiscard("co_await it")]] timeout_awaiter final : public timeout_base {
  public:
   static constexpr bool borrows = Borrows;
 

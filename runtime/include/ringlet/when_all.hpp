@@ -15,7 +15,7 @@ namespace detail {
 
 /// Tasks that wait to be awaited together. Unlike its awaiter, it can be moved.
 template <template <class...> class Awaiter, class... T>
-class [[nodiscard]] task_pack {
+class [[nodiscard("co_await it")]] task_pack {
  public:
   [[gnu::always_inline]] explicit task_pack(task<T>&&... tasks) noexcept
       : children_{&release(tasks)...} {}

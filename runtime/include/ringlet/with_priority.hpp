@@ -41,7 +41,7 @@ class priority_switch : public call, job {
 };
 
 template <class T>
-class [[nodiscard]] priority_awaiter final : public priority_switch {
+class [[nodiscard("co_await it")]] priority_awaiter final : public priority_switch {
  public:
   priority_awaiter(priority rank, task<T> work) noexcept : work_(std::move(work)), inner_(rank) {}
 

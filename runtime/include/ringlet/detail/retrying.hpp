@@ -41,7 +41,7 @@ class retrying : public request_operation {
   int watcher_ = -1;  ///< A descriptor that is polled in the socket's place.
 };
 
-class [[nodiscard]] readiness_operation : public retrying {
+class [[nodiscard("co_await it")]] readiness_operation : public retrying {
  public:
   readiness_operation(socket_state& state, direction way) noexcept : retrying(state, way) {}
   result<> await_resume() const noexcept { return outcome(); }
@@ -50,7 +50,7 @@ class [[nodiscard]] readiness_operation : public retrying {
   int call(host& machine, int descriptor) noexcept final;
 };
 
-class [[nodiscard]] plain_read_operation : public retrying {
+class [[nodiscard("co_await it")]] plain_read_operation : public retrying {
  public:
   plain_read_operation(socket_state& state, std::span<std::byte> into) noexcept
       : retrying(state, direction::in), into_(into) {}
@@ -61,7 +61,7 @@ class [[nodiscard]] plain_read_operation : public retrying {
   std::span<std::byte> into_;
 };
 
-class [[nodiscard]] plain_write_operation : public retrying {
+class [[nodiscard("co_await it")]] plain_write_operation : public retrying {
  public:
   plain_write_operation(socket_state& state, io::bytes data) noexcept
       : retrying(state, direction::out), data_(data) {}
@@ -85,7 +85,7 @@ class message_transfer : public retrying {
 };
 
 template <class Messages>
-class [[nodiscard]] message_operation : public message_transfer {
+class [[nodiscard("co_await it")]] message_operation : public message_transfer {
  public:
   message_operation(socket_state& state, direction way, Messages messages) noexcept
       : message_transfer(state, way), messages_(std::move(messages)) {}

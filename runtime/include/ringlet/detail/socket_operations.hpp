@@ -87,7 +87,7 @@ class inbox_operation : public socket_operation {
   status wait_for_bytes() noexcept;
 };
 
-class [[nodiscard]] receive_operation : public inbox_operation {
+class [[nodiscard("co_await it")]] receive_operation : public inbox_operation {
  public:
   explicit receive_operation(socket_state& socket) noexcept : inbox_operation(socket) {}
 
@@ -102,7 +102,7 @@ class [[nodiscard]] receive_operation : public inbox_operation {
   buffer_ptr received_;
 };
 
-class [[nodiscard]] read_operation : public inbox_operation {
+class [[nodiscard("co_await it")]] read_operation : public inbox_operation {
  public:
   read_operation(socket_state& socket, std::span<std::byte> into, bool exact) noexcept
       : inbox_operation(socket), into_(into), exact_(exact) {}
@@ -167,7 +167,7 @@ class sending : public request_operation {
   std::size_t sent_ = 0;
 };
 
-class [[nodiscard]] send_operation final : public sending {
+class [[nodiscard("co_await it")]] send_operation final : public sending {
  public:
   send_operation(socket_state& socket, io::bytes data) noexcept : sending(socket), rest_(data) {}
 
@@ -195,7 +195,7 @@ class vectored_sending : public sending {
 };
 
 template <class Pieces>
-class [[nodiscard]] vectored_send_operation final : public vectored_sending {
+class [[nodiscard("co_await it")]] vectored_send_operation final : public vectored_sending {
  public:
   vectored_send_operation(socket_state& socket, Pieces pieces) noexcept
       : vectored_sending(socket), pieces_(pieces) {}
@@ -225,7 +225,7 @@ class accepting : public request_operation {
   status attempt(bool cancelled) noexcept final;
 };
 
-class [[nodiscard]] shutdown_operation final : public socket_operation {
+class [[nodiscard("co_await it")]] shutdown_operation final : public socket_operation {
  public:
   explicit shutdown_operation(socket_state& socket) noexcept
       : socket_operation(socket, direction::out) {}
@@ -236,7 +236,7 @@ class [[nodiscard]] shutdown_operation final : public socket_operation {
   status attempt(bool cancelled) noexcept override;
 };
 
-class [[nodiscard]] connect_operation final : public request_operation {
+class [[nodiscard("co_await it")]] connect_operation final : public request_operation {
  public:
   connect_operation(socket_state& socket, const io::socket_address& to) noexcept
       : request_operation(socket, direction::out), to_(to) {}

@@ -101,7 +101,7 @@ class queued_operation : public operation, public list_node<queued_operation> {
 /// - `outcome(state)`, which runs afterwards, in the task;
 /// - `purpose`, which says in a dump what the task waits for.
 template <class Request>
-class [[nodiscard]] queued : public queued_operation {
+class [[nodiscard("co_await it")]] queued : public queued_operation {
   using state = typename Request::state;
 
  public:

@@ -117,7 +117,7 @@ class socket {
   friend class descriptor;
 
   template <class Connection>
-  class [[nodiscard]] accept_operation : public detail::accepting {
+  class [[nodiscard("co_await it")]] accept_operation : public detail::accepting {
    public:
     explicit accept_operation(detail::socket_state& listener) noexcept : accepting(listener) {}
 
