@@ -4,6 +4,7 @@
 #include <ringlet/task_group.hpp>
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <system_error>
@@ -43,9 +44,10 @@ class shortage {
 };
 
 template <class Handler, class Stream>
-void start_handler(task_group& connections, const Handler& handler, Stream peer) {
+void start_handler(task_group& connections, const Handler& handler, Stream peer,
+                   const event& draining) {
   try {
-    connections.spawn(handler(std::move(peer)));
+    connections.spawn(handler(std::move(peer), draining));
   } catch (...) {
     report("a connection's handler threw", std::current_exception());
   }
@@ -54,14 +56,16 @@ void start_handler(task_group& connections, const Handler& handler, Stream peer)
 /// Owns the listener, so that the port closes as soon as this is cancelled.
 template <class Listener, class Handler>
 task<> accept_all(Listener listener, task_group& connections, const Handler& handler,
-                  std::size_t limit) {
+                  std::size_t limit, event& draining) {
+  const auto set = [](event* begun) { begun->set(); };
+  const std::unique_ptr<event, decltype(set)> when_accepting_ends(&draining, set);
   shortage short_of_room;
   for (;;) {
     co_await connections.fewer_than(limit);
     auto peer = co_await listener.accept();
     if (peer) {
       short_of_room.eased();
-      start_handler(connections, handler, std::move(*peer));
+      start_handler(connections, handler, std::move(*peer), draining);
     } else if (is_shortage(peer.error())) {
       co_await sleep_for(short_of_room.note(name_of(listener), peer.error()));
     } else {
@@ -74,19 +78,20 @@ template <class Listener, class Handler>
 task<> serve_on(Listener listener, Handler handler, serve_options options) {
   if (options.max_connections == 0) throw std::invalid_argument("max_connections must not be 0");
   const group_options independent{.member_throws = on_exception::report, .grace = options.drain};
+  event draining;
   co_await with_group(independent, [&](task_group& connections) {
-    return accept_all(std::move(listener), connections, handler, options.max_connections);
+    return accept_all(std::move(listener), connections, handler, options.max_connections, draining);
   });
 }
 
 }  // namespace
 
-task<> serve(tcp_listener listener, connection_handler handler, serve_options options) {
-  return serve_on(std::move(listener), std::move(handler), options);
+task<> serving::run(tcp_listener listener, handler<tcp_stream> answer, serve_options options) {
+  return serve_on(std::move(listener), std::move(answer), options);
 }
 
-task<> serve(unix_listener listener, unix_connection_handler handler, serve_options options) {
-  return serve_on(std::move(listener), std::move(handler), options);
+task<> serving::run(unix_listener listener, handler<unix_stream> answer, serve_options options) {
+  return serve_on(std::move(listener), std::move(answer), options);
 }
 
 }  // namespace ringlet::net

@@ -1,5 +1,7 @@
 #include "support/sockets.hpp"
 
+#include <ringlet/net/hang_up.hpp>
+
 #include <sys/resource.h>
 
 #include <stdexcept>
@@ -88,6 +90,46 @@ TEST_CASE("a draining server frees its port and lets connections finish") {
   CHECK_FALSE(echoing.serving.is_finished());
   client.close();
   test::block_until([&] { return echoing.serving.is_finished(); });
+}
+
+TEST_CASE("a handler that asks is told when the drain begins") {
+  runtime rt(test::options());
+  net::tcp_listener listener = test::listen();
+  net::tcp_stream client = rt.block_on(net::tcp_stream::connect(listener.local_endpoint())).value();
+  const auto greet_twice = [](net::tcp_stream peer, const event& draining) -> task<> {
+    co_await test::send(peer, draining.is_set() ? "late" : "open");
+    co_await draining.wait();
+    co_await test::send(peer, "closing");
+  };
+  join_handle<> serving = rt.spawn(net::serve(std::move(listener), greet_twice, {.drain = 1h}));
+  CHECK(rt.block_on(test::read(client, 4)) == "open");
+  serving.cancel();
+  CHECK(rt.block_on(test::read_to_end(client)) == "closing");
+  test::block_until([&] { return serving.is_finished(); });
+}
+
+TEST_CASE("hanging up gets a last reply to a peer that is still sending") {
+  const auto refuse = [](net::tcp_stream peer) -> task<> {
+    co_await test::send(peer, "no");
+    co_await net::hang_up(peer, 1h);
+  };
+  server refusing(refuse, {.drain = 1h});
+  net::tcp_stream client = refusing.connect();
+  CHECK(refusing.ask(client, "hi") == "no");
+  refusing.rt.block_on(test::send(client, std::string(1 << 20, 'x')));
+  CHECK(refusing.rt.block_on(test::read_to_end(client)).empty());
+  refusing.serving.cancel();
+  client.close();
+  test::block_until([&] { return refusing.serving.is_finished(); });
+}
+
+TEST_CASE("hanging up ends at its limit if the peer stays") {
+  server lingering([](net::tcp_stream peer) -> task<> { co_await net::hang_up(peer, 1ms); },
+                   {.drain = 1h});
+  net::tcp_stream client = lingering.connect();
+  CHECK(lingering.rt.block_on(test::read_to_end(client)).empty());
+  lingering.serving.cancel();
+  test::block_until([&] { return lingering.serving.is_finished(); });
 }
 
 TEST_CASE("connections that outstay the drain are closed") {
