@@ -5,7 +5,7 @@ project(
   license: 'MIT',
   meson_version: '>=1.0.1',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2',
-                    'default_library=static'],
+                    'default_library=static', 'pkgconfig.relocatable=true'],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -34,10 +34,14 @@ if mimalloc_wanted.allowed()
   endif
 endif
 
+# Much of ringlet is inlined into its users, so no two versions share a binary interface.
+installed_library = {'install': true, 'soversion': meson.project_version()}
+
 pkgconfig = import('pkgconfig')
 subdir('runtime')
 subdir('net')
 subdir('gossip')
+subdir('cmake')
 
 if meson.is_subproject()
   subdir_done()

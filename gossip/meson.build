@@ -33,8 +33,7 @@ gossip_library = library(
   dependencies: gossip_dependencies + [ringlet_net_dep, fmt_dep],
   cpp_pch: '../runtime/pch/libraries.hpp',
   override_options: cpp20,
-  version: meson.project_version(),
-  install: true,
+  kwargs: installed_library,
 )
 
 ringlet_gossip_dep = declare_dependency(

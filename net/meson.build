@@ -17,8 +17,7 @@ net_library = library(
   dependencies: net_dependencies,
   cpp_pch: '../runtime/pch/libraries.hpp',
   override_options: cpp20,
-  version: meson.project_version(),
-  install: true,
+  kwargs: installed_library,
 )
 
 ringlet_net_dep = declare_dependency(

@@ -77,8 +77,7 @@ runtime_library = library(
   dependencies: [threads_dep, uring_dep, fmt_dep, mimalloc_dep],
   cpp_pch: 'pch/libraries.hpp',
   override_options: cpp20,
-  version: meson.project_version(),
-  install: true,
+  kwargs: installed_library,
 )
 
 ringlet_dep = declare_dependency(
