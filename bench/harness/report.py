@@ -37,9 +37,12 @@ class Report:
 
 
 def render(name: str, report: Report) -> str:
-    sections = [f"## {name}", textwrap.fill(report.caption, 100, break_on_hyphens=False),
-                _table(report), "\n".join(map(_target_line, report.targets))]
+    sections = [f"## {name}", captioned_table(report), "\n".join(map(_target_line, report.targets))]
     return "\n\n".join(sections) + "\n"
+
+
+def captioned_table(report: Report) -> str:
+    return f"{textwrap.fill(report.caption, 100, break_on_hyphens=False)}\n\n{_table(report)}"
 
 
 def _table(report: Report) -> str:
