@@ -1,9 +1,10 @@
-"""Turns the C++ samples of Markdown pages into one program, and checks what they print.
+"""Turns the C++ samples of all pages into one program, and checks what they print.
 
-usage: samples.py extract OUTPUT.cpp PAGE...
-       samples.py run PROGRAM PAGE...
+usage: samples.py extract OUTPUT.cpp [HEADER...]
+       samples.py run PROGRAM [HEADER...]
 
-A sample is run if a text block follows it, which is then its output.
+A sample is run if a text block follows it, which is then its output. It is left out if it includes
+a header whose path starts with one of HEADER, which name what this build lacks.
 """
 
 import re
@@ -12,25 +13,28 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from pages import DOCS, PAGES
+
 SAMPLE = re.compile(r"^```cpp\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.M | re.S)
 INCLUDE = re.compile(r"^#include .*$", re.M)
 
 
 @dataclass
 class Sample:
-    page: str
+    page: Path
     line: int
     code: str
     output: str | None
 
 
-def find_samples(pages: list[str]) -> list[Sample]:
+def find_samples(lacking: list[str]) -> list[Sample]:
     found = []
-    for page in pages:
-        text = Path(page).read_text(encoding="utf-8")
+    for page in PAGES:
+        text = page.read_text(encoding="utf-8")
         for match in SAMPLE.finditer(text):
             line = text.count("\n", 0, match.start(1)) + 1
-            found.append(Sample(page, line, match[1], match[2]))
+            if not any(f"#include <{header}" in match[1] for header in lacking):
+                found.append(Sample(page, line, match[1], match[2]))
     return found
 
 
@@ -48,18 +52,22 @@ def program(samples: list[Sample]) -> str:
     return "\n".join(parts) + "\n"
 
 
-def run(executable: str, samples: list[Sample]) -> None:
+def run(target: str, samples: list[Sample]) -> None:
     for number, each in enumerate(samples):
         if each.output is None:
             continue
-        printed = subprocess.check_output([executable, str(number)], text=True, timeout=60)
+        printed = subprocess.check_output([target, str(number)], text=True, timeout=60)
         if printed != each.output:
             sys.exit(f"{each.page}:{each.line}: printed {printed!r}, not {each.output!r}")
 
 
+def extract(target: str, samples: list[Sample]) -> None:
+    Path(target).write_text(program(samples), encoding="utf-8")
+    # The folder changes when a page is added, so Ninja needs no list of them.
+    inputs = " ".join(str(path).replace(" ", "\\ ") for path in (DOCS, *PAGES))
+    Path(f"{target}.d").write_text(f"{target}: {inputs}\n", encoding="utf-8")
+
+
 if __name__ == "__main__":
-    command, target, *page_names = sys.argv[1:]
-    if command == "extract":
-        Path(target).write_text(program(find_samples(page_names)), encoding="utf-8")
-    else:
-        run(target, find_samples(page_names))
+    command, target, *lacking_headers = sys.argv[1:]
+    {"extract": extract, "run": run}[command](target, find_samples(lacking_headers))
