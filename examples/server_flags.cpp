@@ -44,6 +44,11 @@ void parse(CLI::App& app, int argc, char** argv, std::span<const extra_flag> ext
   for (const auto& [name, help, value, required] : extras) {
     if (const auto* text = std::get_if<std::string*>(&value)) {
       app.add_option(name, **text, help)->required(required);
+    } else if (const auto* number = std::get_if<std::uint32_t*>(&value)) {
+      app.add_option(name, **number, help)
+          ->check(CLI::Range(1, 1'000'000'000))
+          ->capture_default_str()
+          ->required(required);
     } else if (const auto* is_on = std::get_if<bool*>(&value)) {
       app.add_flag(name, **is_on, std::string(help));
     } else {

@@ -25,9 +25,9 @@ struct extra_flag {
   const char* name;
   const char* help;
 
-  /// A text, a switch, or a flag that may be repeated. Keeps what it holds if the flag is not
-  /// given.
-  std::variant<std::string*, bool*, std::vector<std::string>*> value;
+  /// A text, a positive number, a switch, or a flag that may be repeated. Keeps what it holds if
+  /// the flag is not given.
+  std::variant<std::string*, std::uint32_t*, bool*, std::vector<std::string>*> value;
   bool required = false;
 };
 

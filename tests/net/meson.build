@@ -14,6 +14,7 @@ suites += {
 
 servers += {
   'chat_server': {'programs': {'SERVER': chat_server}},
+  'kv_server': {'programs': {'SERVER': kv_server}},
   'tcp_proxy': {'programs': {'SERVER': tcp_proxy}},
 }
 

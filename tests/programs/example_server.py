@@ -12,8 +12,9 @@ PATIENCE = 120
 class ServerTest(unittest.TestCase):
     mode = "work-stealing"
 
-    def start(self, *flags):
-        command = [PROGRAM, "--port", "0", "--threads", "3", "--drain", "0", "--mode", self.mode]
+    def start(self, *flags, drain=0):
+        command = [PROGRAM, "--port", "0", "--threads", "3", "--drain", str(drain),
+                   "--mode", self.mode]
         self.server = self.enterContext(subprocess.Popen(
             [*command, *flags], text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE))
         self.addCleanup(self.stop)
