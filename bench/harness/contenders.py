@@ -54,6 +54,9 @@ GO_HTTP = Contender("go", "bench/peers/go/http-go", "{port} {threads}")
 NGINX = Contender("nginx", "nginx/usr/sbin/nginx", "-e stderr")
 NGINX_COPYING = replace(NGINX, name="nginx-no-sendfile")
 
+RINGLET_KV_SERVERS = _both_modes("examples/kv-server", _SERVER_ARGUMENTS)
+REDIS = Contender("redis", "redis-server", "--port {port} --bind 127.0.0.1 --appendonly no")
+
 SLOW_ECHO_SERVERS = _both_modes("bench/ringlet/slow-echo", _SERVER_ARGUMENTS)
 BUSY_ECHO_SERVERS = _both_modes("bench/ringlet/busy-echo", _SERVER_ARGUMENTS)
 
@@ -85,4 +88,5 @@ BARE_ACKS = Contender(PLAIN_UDP.name, "bench/peers/posix/gossip-pings", "answer 
 # Also the order of a table's rows.
 NAMES = [contender.name for contender in (
     RINGLET, RINGLET_LF, RINGLET_LF_AFTER, RINGLET_LF_TWO_LEADERS, RINGLET_EPOLL, ECHO_FLOOR,
-    RAW_LOOP, *PEER_RUNTIMES, ASIO_SEPARATE, TBB, NGINX, NGINX_COPYING, MEMBERLIST, PLAIN_UDP)]
+    RAW_LOOP, *PEER_RUNTIMES, ASIO_SEPARATE, TBB, NGINX, NGINX_COPYING, REDIS, MEMBERLIST,
+    PLAIN_UDP)]

@@ -26,6 +26,9 @@ void add_workload(CLI::App& app, options& chosen) {
   app.option_defaults()->always_capture_default(false);
   app.add_option("--http", chosen.http, "Instead of echoes, GET this path over HTTP/1.1")
       ->excludes("--size");
+  app.add_option("--redis", chosen.redis, "Instead of echoes, GET or SET random keys of 100,000")
+      ->check(CLI::IsMember({"GET", "SET"}))
+      ->excludes("--size", "--http");
   app.add_option("--pid", chosen.pid, "Also report this server process's CPU time and memory")
       ->check(CLI::Range(1, 1 << 22));
   app.add_flag("--sleep", chosen.sleep, "Block when idle instead of spinning, to share a core");
@@ -60,7 +63,7 @@ void validate(const options& chosen) {
 
 std::variant<options, early_exit> parse_options(int argc, char** argv) {
   options chosen;
-  CLI::App app("Loads an echo or HTTP server, verifies the replies and prints one line of JSON.");
+  CLI::App app("Loads an echo, HTTP or Redis server, verifies the replies and prints JSON.");
   add_workload(app, chosen);
   add_modes(app, chosen);
   try {

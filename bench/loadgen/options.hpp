@@ -15,6 +15,7 @@ struct options {
   std::uint32_t size = 64;
   std::uint32_t depth = 1;
   std::string http;
+  std::string redis;
   pid_t pid = 0;
   double seconds = 2;
   double warmup = 0.3;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <random>
 #include <stdexcept>
 #include <string>
 
@@ -139,9 +140,73 @@ class http_traffic final : public traffic {
   std::size_t date_end_ = 0;
 };
 
+/// One long cycle of requests for random keys, which each connection enters at its own place.
+class redis_traffic final : public traffic {
+ public:
+  explicit redis_traffic(const options& chosen) {
+    fill_store(chosen);
+    const bool reads = chosen.redis == "GET";
+    std::minstd_rand random(1);
+    for (std::size_t count = 0; count < cycle; ++count) {
+      const std::size_t key = random() % keys;
+      requests_ += reads ? fmt::format("*2\r\n$3\r\nGET\r\n{}", name_of(key)) : set(key);
+      replies_ += reads ? value_of(key) : std::string(ok);
+    }
+  }
+
+  std::size_t request_size() const override { return requests_.size() / cycle; }
+  std::size_t reply_size() const override { return replies_.size() / cycle; }
+
+  std::string_view requests_at(std::uint64_t stream, std::uint64_t position) const override {
+    return rest_of(requests_, stream, position);
+  }
+
+  std::size_t count_right(std::uint64_t stream, std::uint64_t position,
+                          std::string_view received) const override {
+    const std::string_view due = rest_of(replies_, stream, position).substr(0, received.size());
+    const std::size_t right = common_prefix(received.substr(0, due.size()), due);
+    if (right < due.size() || right == received.size()) return right;
+    return right + count_right(stream, position + right, received.substr(right));
+  }
+
+ private:
+  static constexpr std::size_t keys = 100'000;
+  static constexpr std::size_t cycle = std::size_t{1} << 18;
+  static constexpr std::string_view ok = "+OK\r\n";
+
+  static std::string name_of(std::size_t key) { return fmt::format("$16\r\nkey:{:012}\r\n", key); }
+  static std::string value_of(std::size_t key) { return fmt::format("$32\r\n{:032}\r\n", key); }
+
+  static std::string set(std::size_t key) {
+    return fmt::format("*3\r\n$3\r\nSET\r\n{}{}", name_of(key), value_of(key));
+  }
+
+  static std::string_view rest_of(std::string_view all, std::uint64_t stream,
+                                  std::uint64_t position) {
+    return all.substr(((stream * (all.size() / 64)) + position) % all.size());
+  }
+
+  static void fill_store(const options& chosen) {
+    constexpr std::size_t batch = 1000;
+    const probe filler(chosen);
+    for (std::size_t first = 0; first < keys; first += batch) {
+      std::string requests;
+      for (std::size_t key = first; key < first + batch; ++key) requests += set(key);
+      filler.send(requests);
+      std::string replies;
+      while (replies.size() < batch * ok.size()) filler.append_to(replies);
+      if (replies.find('-') != std::string::npos) throw std::runtime_error("a SET was refused");
+    }
+  }
+
+  std::string requests_;
+  std::string replies_;
+};
+
 }  // namespace
 
 std::unique_ptr<const traffic> make_traffic(const options& chosen) {
+  if (!chosen.redis.empty()) return std::make_unique<redis_traffic>(chosen);
   if (chosen.http.empty()) return std::make_unique<echo_traffic>(chosen.size);
   return std::make_unique<http_traffic>(chosen);
 }

@@ -27,6 +27,7 @@ class traffic {
 };
 
 /// For HTTP it makes one request, whose reply every later one must equal, but for the date.
+/// For Redis it sets every key.
 std::unique_ptr<const traffic> make_traffic(const options& chosen);
 
 }  // namespace loadgen

@@ -6,7 +6,7 @@ from ..report import Report
 from ..settings import Settings
 from . import compile_time
 from . import (echo, echo_epoll, echo_shapes, fib, files, gossip_data, gossip_failure, gossip_join,
-               gossip_member, gossip_simulated, http, idle_memory, leader_followers, parked,
+               gossip_member, gossip_simulated, http, idle_memory, kv, leader_followers, parked,
                push_sum, round_trip, saturated, simulation, slow_handler, static_files, steady, tls,
                toolkit, udp)
 
@@ -28,6 +28,7 @@ FULL_RUN: dict[str, Benchmark] = {
     "static-files": static_files.run,
     "tls": tls.run,
     "saturated-http": saturated.run_http,
+    "kv": kv.run,
     "files": files.run,
     "udp": udp.run,
     "echo-epoll": echo_epoll.run,
