@@ -32,8 +32,10 @@ void add_runtime_flags(CLI::App& app, ringlet::runtime_options& runtime) {
                          "How the workers share I/O; work-stealing by default");
   add_choice<hand_over>(
       app, "--hand-over", runtime.rotation,
-      {{"before", hand_over::before_handling}, {"after", hand_over::after_handling}},
-      "Whether a leader wakes the next before or after handling its batch; before by default");
+      {{"adaptive", hand_over::adaptive},
+       {"before", hand_over::before_handling},
+       {"after", hand_over::after_handling}},
+      "Whether a leader wakes the next before or after its batch; by default only if that pays");
   app.add_option("--leaders", runtime.leaders, "Rings in leader-followers mode")
       ->check(CLI::Range(1, 1024))
       ->capture_default_str();

@@ -34,11 +34,11 @@ if has_gossip
 endif
 
 # support/runtime.cpp says what these mean.
-variants = ['work-stealing', 'oldest-kernel-cramped', 'leader-before', 'leader-after',
-            'leaders-cramped', 'epoll', 'epoll-leaders-cramped']
+variants = ['work-stealing', 'oldest-kernel-cramped', 'leader-adaptive', 'leader-before',
+            'leader-after', 'leaders-cramped', 'epoll', 'epoll-leaders-cramped']
 
 # The other three already cover both modes and both drivers.
-finer_variants = ['oldest-kernel-cramped', 'leader-before', 'leader-after', 'epoll']
+finer_variants = ['oldest-kernel-cramped', 'leader-adaptive', 'leader-before', 'leader-after', 'epoll']
 
 suite_variants = {'conformance': variants + ['simulated'], 'sim': []}
 

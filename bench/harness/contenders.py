@@ -38,6 +38,7 @@ def _variant(base: Contender, suffix: str, flags: str) -> Contender:
 _SERVER_ARGUMENTS = "--port {port} --threads {threads} --mode"
 
 RINGLET, RINGLET_LF = _both_modes("examples/echo-server", _SERVER_ARGUMENTS)
+RINGLET_LF_BEFORE = _variant(RINGLET_LF, "before", "--hand-over before")
 RINGLET_LF_AFTER = _variant(RINGLET_LF, "after", "--hand-over after")
 RINGLET_LF_TWO_LEADERS = _variant(RINGLET_LF, "2-leaders", "--leaders 2")
 
@@ -87,6 +88,7 @@ BARE_ACKS = Contender(PLAIN_UDP.name, "bench/peers/posix/gossip-pings", "answer 
 
 # Also the order of a table's rows.
 NAMES = [contender.name for contender in (
-    RINGLET, RINGLET_LF, RINGLET_LF_AFTER, RINGLET_LF_TWO_LEADERS, RINGLET_EPOLL, ECHO_FLOOR,
+    RINGLET, RINGLET_LF, RINGLET_LF_BEFORE, RINGLET_LF_AFTER, RINGLET_LF_TWO_LEADERS,
+    RINGLET_EPOLL, ECHO_FLOOR,
     RAW_LOOP, *PEER_RUNTIMES, ASIO_SEPARATE, TBB, NGINX, NGINX_COPYING, REDIS, MEMBERLIST,
     PLAIN_UDP)]

@@ -11,6 +11,7 @@
  * -DRESCUE          a worker of another ring polls it once (not with SHARED)
  * -DSHARED          two workers share the ring
  * -DAFTER_HANDLING  the leader hands over after its batch
+ * -DADAPTIVE        the leader may let go and wake nobody
  * -DPOSTERS=n       threads that post one job each
  * -DTIMERS          a job may add a timer, perhaps earlier than one that is there
  * -DREQUESTS        a job may start a request
@@ -259,6 +260,9 @@ looked:
   :: d_step { found -> found = false; owes_hand_over = true; leading--; leader = NOBODY }
   :: !found -> hand_over()
 #else
+#ifdef ADAPTIVE
+  :: d_step { found = false; leading--; leader = NOBODY }
+#endif
   :: found = false; hand_over()
 #endif
   fi

@@ -120,6 +120,10 @@ class SleepWake(ModelTest):
     def test_shared_ring_with_requests_and_stop(self):
         self.verify("SHARED POSTERS=1 AFTER_HANDLING REQUESTS STOP")
 
+    def test_shared_ring_whose_leader_may_wake_nobody(self):
+        self.verify("SHARED POSTERS=1 ADAPTIVE REQUESTS STOP")
+        self.verify("SHARED POSTERS=1 ADAPTIVE TIMERS")
+
     def test_worker_must_announce_first(self):
         self.reject("SHARED POSTERS=1 LOOK_BEFORE_ANNOUNCING", self.job_left)
 

@@ -129,6 +129,27 @@ TEST_CASE("followers get the lead in order, when the leader hands it over", "[on
   CHECK(lead.stop_following(third));
 }
 
+TEST_CASE("a leader wakes the next one while handlers are slow, and once a term", "[once]") {
+  using wake = rotation_policy::wake;
+  rotation_policy policy(hand_over::adaptive);
+  const clock::time_point start(1s);
+  const auto batches_until_hand_over = [&](clock::time_point now) {
+    unsigned batches = 1;
+    while (policy.choose(true, now) == wake::nobody) ++batches;
+    return batches;
+  };
+  policy.handled(1, start - 10us, start);
+  policy.handled(1000, start - 250us, start);
+  CHECK(batches_until_hand_over(start) == rotation_policy::longest_term);
+
+  policy.handled(1, start - 1ms, start);
+  CHECK(batches_until_hand_over(start + 7ms) == 1);
+  CHECK(batches_until_hand_over(start + 9ms) == rotation_policy::longest_term);
+
+  CHECK(rotation_policy(hand_over::before_handling).choose(true, start) == wake::now);
+  CHECK(rotation_policy(hand_over::after_handling).choose(true, start) == wake::after_batch);
+}
+
 TEST_CASE("a worker does not sleep on a timer that came due while it computed") {
   watched_host machine;
   scheduler workers(test::options(1), machine);

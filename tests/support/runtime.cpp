@@ -28,14 +28,16 @@ ringlet::runtime_options options(unsigned threads) {
     chosen.mode = ringlet::scheduling::leader_followers;
   if (variant.starts_with("epoll")) chosen.driver = ringlet::io_driver::epoll;
 
-  if (variant == "leader-after") {
+  if (variant == "leader-before") {
+    chosen.rotation = ringlet::hand_over::before_handling;
+  } else if (variant == "leader-after") {
     chosen.rotation = ringlet::hand_over::after_handling;
   } else if (variant.ends_with("-cramped")) {
     chosen.leaders = std::min(2U, threads);
     chosen.optional_kernel_features = variant != "oldest-kernel-cramped";
     chosen.ring_entries = 4;
     chosen.receive_buffers = 2;
-  } else if (variant != "work-stealing" && variant != "leader-before" && variant != "epoll") {
+  } else if (variant != "work-stealing" && variant != "leader-adaptive" && variant != "epoll") {
     throw std::invalid_argument("there is no test variant " + variant);
   }
   return chosen;

@@ -1,5 +1,6 @@
 """What leader/followers mode costs, beside work stealing and Asio's shared io_context."""
-from ..contenders import ASIO, RINGLET, RINGLET_LF, RINGLET_LF_AFTER, RINGLET_LF_TWO_LEADERS
+from ..contenders import (ASIO, RINGLET, RINGLET_LF, RINGLET_LF_AFTER, RINGLET_LF_BEFORE,
+                          RINGLET_LF_TWO_LEADERS)
 from ..methods import SlicedLoad, cpu_in_slices
 from ..placement import pinned
 from ..report import Column, Report
@@ -7,7 +8,7 @@ from ..settings import Settings
 from ..targets import ratio_at_most
 
 _LOAD = SlicedLoad("--conns 64")
-_SERVERS = (RINGLET, RINGLET_LF, RINGLET_LF_AFTER, ASIO)
+_SERVERS = (RINGLET, RINGLET_LF, RINGLET_LF_BEFORE, RINGLET_LF_AFTER, ASIO)
 
 
 def run(settings: Settings) -> Report:
@@ -16,7 +17,7 @@ def run(settings: Settings) -> Report:
     two = cpu_in_slices(settings, (*_SERVERS, RINGLET_LF_TWO_LEADERS), two_threads, _LOAD)
     return Report(
         "Server CPU per 64-byte echo on 64 connections, relative to work stealing (ringlet); lower "
-        "is better. ringlet-lf has one leader, which hands over before handling. "
+        "is better. ringlet-lf has one leader, which hands over when that pays. "
         f"{one_thread.description} {two_threads.description}",
         [Column("1 thread", one, "ns", RINGLET), Column("2 threads", two, "ns", RINGLET)],
         [ratio_at_most("1 thread, ringlet-lf within 15% of work stealing",

@@ -16,6 +16,7 @@ enum class scheduling : std::uint8_t {
 
 /// When a leader that has taken a batch of completions wakes the next leader.
 enum class hand_over : std::uint8_t {
+  adaptive,         ///< Before handling while handlers are slow, and otherwise only now and then.
   before_handling,  ///< The ring is watched while the batch is handled.
   after_handling,   ///< One thread works at a time, unless it is backed up or stuck.
 };
@@ -54,7 +55,7 @@ struct runtime_options {
   scheduling mode = scheduling::work_stealing;
 
   /// For leader/followers mode.
-  hand_over rotation = hand_over::before_handling;
+  hand_over rotation = hand_over::adaptive;
 
   /// For leader/followers mode: the rings, each with a leader and its share of the other workers.
   unsigned leaders = 1;

@@ -70,7 +70,9 @@ class uring_driver final : public driver {
       : ring_(options.entries, setup_flags(options), options.optional_kernel_features),
         small_(ring_, 0, small_buffer_size, options.receive_buffers),
         large_(ring_, 1, large_buffer_size, options.large_buffers()),
-        multishot_(options.optional_kernel_features && can_cap_receives(ring_)),
+        // A receive completes on the thread that started it. One that lasted would go on waking a
+        // former leader.
+        multishot_(options.optional_kernel_features && !options.shared && can_cap_receives(ring_)),
         accept_hints_(options.optional_kernel_features &&
                       (ring_.raw().features & feature_of_linux_6_10)) {}
 

@@ -13,7 +13,8 @@ namespace ringlet::detail {
 /// do queue up as followers, and get the lead in that order.
 ///
 /// Nobody leads while running a task, so a stuck task never holds a ring. The lead is vacant while
-/// a follower waits only between `vacate` and `fill_vacancy`.
+/// a follower waits only after `vacate`, until that worker fills the vacancy or leads again, as it
+/// does at the end of its batch.
 class leadership {
  public:
   bool try_lead(parker& self) noexcept {

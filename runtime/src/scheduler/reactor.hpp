@@ -4,6 +4,7 @@
 
 #include "driver/driver.hpp"
 #include "scheduler/leadership.hpp"
+#include "scheduler/rotation_policy.hpp"
 #include "scheduler/timer_wheel.hpp"
 
 #include <atomic>
@@ -15,10 +16,12 @@ namespace ringlet::detail {
 /// modes differ in how many workers share one.
 class alignas(64) reactor : immovable {
  public:
-  explicit reactor(std::unique_ptr<driver> ring) noexcept : ring_(std::move(ring)) {}
+  reactor(std::unique_ptr<driver> ring, hand_over rule) noexcept
+      : ring_(std::move(ring)), rotation_(rule) {}
 
   driver& ring() const noexcept { return *ring_; }
   leadership& lead() noexcept { return lead_; }
+  rotation_policy& rotation() noexcept { return rotation_; }
 
   // On any thread.
 
@@ -42,6 +45,7 @@ class alignas(64) reactor : immovable {
  private:
   std::unique_ptr<driver> ring_;
   leadership lead_;
+  rotation_policy rotation_;
 
   biased_lock timers_lock_;
 

@@ -21,8 +21,6 @@ void pin_to(std::thread& thread, unsigned core) {
 
 scheduler::scheduler(const runtime_options& options, host& machine)
     : has_process_barrier_(options.optional_kernel_features && enable_process_barrier()),
-      hands_over_after_handling_(options.mode == scheduling::leader_followers &&
-                                 options.rotation == hand_over::after_handling),
       watchdog_(*this, options.stall_threshold.length()),
       workers_stopped_(options.threads) {
   // This is all the difference between the modes: a worker that has a ring to itself always leads.
@@ -31,7 +29,7 @@ scheduler::scheduler(const runtime_options& options, host& machine)
   chosen_drivers chosen = choose_drivers(machine, options, rings);
   chosen_driver_ = std::move(chosen.info);
   for (std::unique_ptr<driver>& each : chosen.drivers)
-    reactors_.push_back(std::make_unique<reactor>(std::move(each)));
+    reactors_.push_back(std::make_unique<reactor>(std::move(each), options.rotation));
   for (unsigned i = 0; i < options.threads; ++i)
     workers_.push_back(std::make_unique<worker>(*this, i, *reactors_[i % rings]));
 

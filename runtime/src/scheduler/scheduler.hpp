@@ -49,7 +49,6 @@ class scheduler : immovable {
   bool is_cancelling() const noexcept { return cancelling_; }
   bool is_stopping() const noexcept { return stopping_; }
   bool has_process_barrier() const noexcept { return has_process_barrier_; }
-  bool hands_over_after_handling() const noexcept { return hands_over_after_handling_; }
 
   /// An idle worker would like to be woken for work that turns up from `time` on.
   void want_work(clock::time_point time) noexcept {
@@ -81,7 +80,6 @@ class scheduler : immovable {
   void wake_one() noexcept;
 
   const bool has_process_barrier_;
-  const bool hands_over_after_handling_;
   driver_info chosen_driver_{};
   std::vector<std::unique_ptr<reactor>> reactors_;
   std::vector<std::unique_ptr<worker>> workers_;

@@ -82,7 +82,10 @@ void worker::run() noexcept {
 
   busy_.start(read_clock());
   while (!scheduler_.is_stopping()) {
+    const clock::time_point began = last_seen();
+    const std::uint64_t jobs_before = jobs_run();
     run_batch();
+    home_.rotation().handled(jobs_run() - jobs_before, began, last_seen());
     if (std::exchange(owes_hand_over_, false)) home_.lead().fill_vacancy();
     if (scheduler_.claim_rescue()) rescue_others();
     if (has_jobs()) {

@@ -113,11 +113,12 @@ void worker::take_turn_on_ring() noexcept {
     wait_on_ring();
   parker_.announce_awake();
 
-  owes_hand_over_ = collect(home_) && scheduler_.hands_over_after_handling();
-  if (owes_hand_over_) {
-    lead.vacate();
-  } else {
+  const rotation_policy::wake next = home_.rotation().choose(collect(home_), last_seen());
+  owes_hand_over_ = next == rotation_policy::wake::after_batch;
+  if (next == rotation_policy::wake::now) {
     lead.hand_over();
+  } else {
+    lead.vacate();
   }
 }
 
