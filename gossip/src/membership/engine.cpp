@@ -5,6 +5,7 @@
 
 #include "extensions/port.hpp"
 #include "membership/conversations.hpp"
+#include "readers.hpp"
 #include "wire/limits.hpp"
 
 #include <algorithm>
@@ -56,6 +57,7 @@ engine::engine(node_options chosen, net::udp_socket port, const net::endpoint& a
       life(clock::wall_time().time_since_epoch() / std::chrono::microseconds(1)),
       address(wire::address::of(advertised)),
       socket(std::move(port)),
+      readers_(std::make_shared<reader_set<member_event>>(options.event_capacity)),
       layers_(std::make_shared<wire::envelope>(
           wire::envelope_options{options.label, options.keys, options.verify_incoming,
                                  options.verify_outgoing, options.compress})),
@@ -96,14 +98,14 @@ void engine::stop() noexcept {
   messages.close();
   for (const std::unique_ptr<extension>& each : extensions) each->on_stop();
   const std::scoped_lock guard(mutex_);
-  if (events_) events_->close();
+  readers_->close();
   cancelled = std::move(tasks_);
 }
 
-void engine::publish() {
-  if (events_)
-    for (member_event& each : state_.events) std::ignore = events_->send(std::move(each));
-  if (!state_.events.empty()) state_.events = std::vector<member_event>();
+void engine::settle() {
+  for (member_event& each : std::exchange(state_.events, {}))
+    if (!readers_->is_empty())
+      readers_->deliver("", std::make_shared<member_event>(std::move(each)), 1);
   if (state_.mail.has_due()) letters_due.set();
   if (state_.has_gossip()) gossip_due.set();
   if (state_.table.departed.size() > 0) some_departed.set();
@@ -114,9 +116,8 @@ void engine::publish() {
 
 subscription engine::subscribe() {
   const std::scoped_lock guard(mutex_);
-  if (!events_) events_ = make_broadcast<member_event>(options.event_capacity).first;
-  if (has_stopped_) events_->close();
-  return {state_.table.members(), events_->subscribe()};
+  return {state_.table.members(),
+          member_reader(std::make_shared<reader_queue<member_event>>(readers_, ""))};
 }
 
 std::shared_ptr<const wire::envelope> engine::layers() {
@@ -140,3 +141,5 @@ result<> engine::change_keys(const std::function<result<>(std::vector<key>&)>& e
 }
 
 }  // namespace ringlet::gossip::detail
+
+template class ringlet::gossip::reader<ringlet::gossip::member_event>;

@@ -1,16 +1,17 @@
 #pragma once
 
-#include <ringlet/broadcast.hpp>
 #include <ringlet/event.hpp>
 #include <ringlet/gossip/node.hpp>
 #include <ringlet/net/tcp_listener.hpp>
 #include <ringlet/net/udp.hpp>
+#include <ringlet/semaphore.hpp>
 #include <ringlet/spawn.hpp>
 
 #include "extensions/extension.hpp"
 #include "membership/inbox.hpp"
 #include "membership/membership.hpp"
 #include "membership/replies.hpp"
+#include "settling_lock.hpp"
 #include "wire/envelope.hpp"
 
 #include <array>
@@ -19,9 +20,11 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <optional>
 
 namespace ringlet::gossip::detail {
+
+template <class Item>
+class reader_set;
 
 /// What a `node` and its tasks share. The tasks keep it alive until they have ended.
 ///
@@ -29,20 +32,12 @@ namespace ringlet::gossip::detail {
 /// application. All else is constant or safe by itself.
 class engine {
  public:
-  /// Holds the lock. When it lets go, it publishes the events and wakes the tasks that have work.
-  class [[nodiscard]] access {
+  class [[nodiscard]] access : settling_lock<engine> {
    public:
-    explicit access(engine& of) : owner_(of), held_(of.mutex_) {}
-    access(const access&) = delete;
-    access& operator=(const access&) = delete;
-    ~access() { owner_.publish(); }
+    using settling_lock::settling_lock;
 
-    membership& operator*() const noexcept { return owner_.state_; }
-    membership* operator->() const noexcept { return &owner_.state_; }
-
-   private:
-    engine& owner_;
-    std::scoped_lock<std::mutex> held_;
+    membership& operator*() const noexcept { return owner().state_; }
+    membership* operator->() const noexcept { return &owner().state_; }
   };
 
   /// `chosen` are valid, and `advertised` is where others reach `port`.
@@ -99,10 +94,14 @@ class engine {
 
  private:
   class presence;
+  friend settling_lock<engine>;
 
   static task<> run(presence running, net::tcp_listener listener);
-  void publish();
 
+  /// Publishes the events, and wakes the tasks that have work.
+  void settle();
+
+  const std::shared_ptr<reader_set<member_event>> readers_;  ///< They all have the empty topic.
   std::atomic<bool> has_stopped_{false};
   mutable std::recursive_mutex calling_;  ///< A callback may stop the node.
 
@@ -110,7 +109,6 @@ class engine {
   std::shared_ptr<const wire::envelope> layers_;
   membership state_;
   clock::time_point known_deadline_ = clock::time_point::max();
-  std::optional<broadcast_sender<member_event>> events_;  ///< Made for the first subscriber.
   join_handle<> tasks_;
 };
 

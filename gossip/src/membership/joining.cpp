@@ -6,6 +6,7 @@
 #include <ringlet/when_any.hpp>
 
 #include "membership/conversations.hpp"
+#include "trimming.hpp"
 
 #include <algorithm>
 #include <mutex>
@@ -19,9 +20,6 @@ constexpr std::uint16_t default_port = 7946;
 constexpr int tries_after_hang_up = 4;
 
 result<net::host_port> parse_seed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  text = text.substr(0, text.find_last_not_of(blanks) + 1);
   if (const auto numeric = net::endpoint::parse(text, default_port))
     return net::host_port{numeric->address(), default_port};
   result<net::host_port> parsed = net::host_port::parse(text);
@@ -102,7 +100,7 @@ class join_round {
 task<result<std::size_t>> join_seeds(engine& node, std::vector<std::string> seeds, delay patience) {
   std::vector<net::host_port> parsed;
   for (const std::string& each : seeds) {
-    result<net::host_port> seed = parse_seed(each);
+    result<net::host_port> seed = parse_seed(trimmed(each));
     if (!seed) co_return seed.error();
     parsed.push_back(std::move(*seed));
   }

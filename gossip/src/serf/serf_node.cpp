@@ -1,3 +1,4 @@
+#include <ringlet/broadcast.hpp>
 #include <ringlet/gossip/serf.hpp>
 #include <ringlet/mutex.hpp>
 #include <ringlet/sleep.hpp>

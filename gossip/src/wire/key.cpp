@@ -3,6 +3,8 @@
 
 #include "wire/bytes.hpp"
 
+#include "trimming.hpp"
+
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
@@ -16,25 +18,15 @@ namespace {
 
 constexpr std::size_t longest_base64 = 44;
 
-std::string_view without_trailing(std::string_view text, std::string_view unwanted) noexcept {
-  return text.substr(0, text.find_last_not_of(unwanted) + 1);
-}
-
-std::string_view trimmed(std::string_view text) noexcept {
-  constexpr std::string_view white_space = " \t\r\n\v\f";
-  text = without_trailing(text, white_space);
-  return text.substr(std::min(text.find_first_not_of(white_space), text.size()));
-}
-
 }  // namespace
 
 key::~key() { OPENSSL_cleanse(secret_.data(), secret_.size()); }
 
 result<key> key::parse(std::string_view base64) {
-  base64 = trimmed(base64);
+  base64 = detail::trimmed(base64);
 
   // OpenSSL reads `=` as zero bits wherever it stands, and counts those in its result.
-  const std::string_view digits = without_trailing(base64, "=");
+  const std::string_view digits = detail::without_trailing(base64, "=");
   const std::size_t padding = base64.size() - digits.size();
   if (digits.empty() || base64.size() > longest_base64 || base64.size() % 4 != 0 || padding > 2 ||
       digits.find('=') != std::string_view::npos)

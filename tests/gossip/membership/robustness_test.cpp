@@ -279,7 +279,7 @@ TEST_CASE("a stopped or destroyed node ends its calls and frees its port") {
       const auto message = co_await std::move(receiving);
       const auto event = co_await changes.events.receive();
       CHECK(message.error() == gossip_errc::stopped);
-      CHECK(event.error() == ringlet::errc::channel_closed);
+      CHECK(event.error() == gossip_errc::stopped);
     }
   });
 }
@@ -287,7 +287,7 @@ TEST_CASE("a stopped or destroyed node ends its calls and frees its port") {
 TEST_CASE("a node may outlive its runtime") {
   std::vector<gossip::node> nodes = test::run(start_on_loopback(2));
   CHECK(nodes[0].set_meta("late").error() == gossip_errc::stopped);
-  CHECK(nodes[0].subscribe().events.try_receive().error() == ringlet::errc::channel_closed);
+  CHECK(nodes[0].subscribe().events.try_receive().error() == gossip_errc::stopped);
 }
 
 TEST_CASE("tasks and threads may call one node at once") {

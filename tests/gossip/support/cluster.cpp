@@ -7,12 +7,12 @@
 namespace test {
 namespace {
 
-task<> record(seat& into, ringlet::broadcast_receiver<gossip::member_event> events) {
+task<> record(seat& into, gossip::member_reader events) {
   const std::unique_ptr<seat, void (*)(seat*)> at_end(&into,
                                                       [](seat* of) { of->is_recording = false; });
   for (;;) {
     ringlet::result<gossip::member_event> next = co_await events.receive();
-    if (next.error() == ringlet::errc::channel_closed) co_return;
+    if (next.error() == gossip::gossip_errc::stopped) co_return;
     if (next) into.events.push_back(std::move(*next));
   }
 }

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <ringlet/broadcast.hpp>
+#include <ringlet/error.hpp>
 #include <ringlet/gossip/aggregate.hpp>
 #include <ringlet/gossip/error.hpp>
 #include <ringlet/gossip/member.hpp>
 #include <ringlet/gossip/options.hpp>
+#include <ringlet/gossip/reader.hpp>
 #include <ringlet/gossip/state.hpp>
 #include <ringlet/gossip/topics.hpp>
 #include <ringlet/io/bytes.hpp>
@@ -25,13 +26,14 @@ namespace detail {
 class engine;
 }  // namespace detail
 
+using member_reader = reader<member_event>;
+
 /// The members at one moment, and every change from that moment on.
 struct subscription {
   std::vector<member> members;
 
   /// A reader that falls behind gets `errc::lagged`, and can subscribe again for a fresh start.
-  /// It closes when the node stops.
-  broadcast_receiver<member_event> events;
+  member_reader events;
 };
 
 struct node_stats {

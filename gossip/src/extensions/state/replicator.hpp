@@ -4,9 +4,9 @@
 #include <ringlet/semaphore.hpp>
 
 #include "extensions/port.hpp"
-#include "extensions/readers.hpp"
 #include "extensions/state/agenda.hpp"
 #include "extensions/state/store.hpp"
+#include "readers.hpp"
 
 #include <memory>
 #include <mutex>

@@ -182,11 +182,7 @@ std::unique_ptr<detail::extension> detail::make_state(extension_port port) {
   return std::make_unique<replicator>(port);
 }
 
-task<result<state_entry>> state_reader::receive() {
-  return detail::reader_queue<state_entry>::receive(checked(queue_));
-}
-
-result<state_entry> state_reader::try_receive() { return checked(queue_)->try_receive(); }
+template class reader<state_entry>;
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): like the node's other setters.
 result<> node::set(std::string key, std::string value) {

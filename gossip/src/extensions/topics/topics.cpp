@@ -6,8 +6,9 @@
 #include <ringlet/when_any.hpp>
 
 #include "extensions/port.hpp"
-#include "extensions/readers.hpp"
 #include "extensions/topics/tree.hpp"
+#include "readers.hpp"
+#include "settling_lock.hpp"
 
 #include <algorithm>
 #include <set>
@@ -151,18 +152,8 @@ class broadcaster final : public extension {
   }
 
  private:
-  /// Holds the lock. When it lets go, it delivers, and wakes the tasks that have work.
-  class [[nodiscard]] access {
-   public:
-    explicit access(broadcaster& of) : owner_(of), held_(of.mutex_) {}
-    access(const access&) = delete;
-    access& operator=(const access&) = delete;
-    ~access() { owner_.wake_tasks(); }
-
-   private:
-    broadcaster& owner_;
-    std::scoped_lock<std::mutex> held_;
-  };
+  using access = settling_lock<broadcaster>;
+  friend access;
 
   const profile& timing() const noexcept { return port_.options().timing; }
 
@@ -256,7 +247,8 @@ class broadcaster final : public extension {
 
   // The rest needs the lock.
 
-  void wake_tasks() {
+  /// Delivers, and wakes the tasks that have work.
+  void settle() {
     if (!is_active_) {
       if (is_closed_) is_flushed_.set();
       return;
@@ -348,12 +340,7 @@ std::unique_ptr<extension> make_topics(extension_port port) {
 
 }  // namespace detail
 
-task<result<topic_message>> topic_reader::receive() {
-  return detail::reader_queue<topic_message>::receive(checked(queue_));
-}
-
-result<topic_message> topic_reader::try_receive() { return checked(queue_)->try_receive(); }
-std::uint64_t topic_reader::missed() const noexcept { return queue_ ? queue_->missed() : 0; }
+template class reader<topic_message>;
 
 task<result<>> node::broadcast(std::string topic, std::string payload) {
   return detail::broadcast_in(engine(), std::move(topic), std::move(payload));

@@ -1,9 +1,10 @@
-// What waits for the application's readers of broadcasts, and of changes of the state.
+// What waits for the application's readers. Whoever feeds a kind of `reader` instantiates it.
 #pragma once
 
 #include <ringlet/error.hpp>
 #include <ringlet/event.hpp>
 #include <ringlet/gossip/error.hpp>
+#include <ringlet/gossip/reader.hpp>
 #include <ringlet/result.hpp>
 #include <ringlet/task.hpp>
 
@@ -19,7 +20,8 @@
 #include <system_error>
 #include <utility>
 
-namespace ringlet::gossip::detail {
+namespace ringlet::gossip {
+namespace detail {
 
 template <class Item>
 class reader_queue;
@@ -30,7 +32,7 @@ class reader_queue;
 template <class Item>
 class reader_set {
  public:
-  /// Each reader may fall behind by `capacity`, which is more than any item weighs.
+  /// Each reader may fall behind by `capacity`, which no one item outweighs.
   explicit reader_set(std::size_t capacity) noexcept : capacity_(capacity) {}
 
   bool is_empty() {
@@ -174,4 +176,21 @@ std::shared_ptr<reader_queue<Item>> checked(std::shared_ptr<reader_queue<Item>> 
   return queue;
 }
 
-}  // namespace ringlet::gossip::detail
+}  // namespace detail
+
+template <class Item>
+task<result<Item>> reader<Item>::receive() {
+  return detail::reader_queue<Item>::receive(checked(queue_));
+}
+
+template <class Item>
+result<Item> reader<Item>::try_receive() {
+  return checked(queue_)->try_receive();
+}
+
+template <class Item>
+std::uint64_t reader<Item>::missed() const noexcept {
+  return queue_ ? queue_->missed() : 0;
+}
+
+}  // namespace ringlet::gossip
