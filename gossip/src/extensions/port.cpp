@@ -183,6 +183,8 @@ task<> serve_extension_channel(engine& node, std::string hello, connection calle
   if (!found) ++node.invalid_inputs;
   if (!found || found->payload != node.options.name || !find_peer(*node.state(), found->from.name))
     co_return;
+  const permit place = node.room_for_channels.try_acquire();
+  if (!place) co_return;
   channel_to_peer channel(std::move(caller));
   co_await node.extension_for(found->target).on_channel(found->from, channel);
 }

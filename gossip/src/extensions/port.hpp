@@ -58,7 +58,8 @@ class extension_port {
   void send_to_all(std::string_view payload) const;
 
   /// Opens a channel to the peer's `on_channel`, with no time limit. The other side closes it at
-  /// once if it does not know this member as a peer yet. Cancelling it abandons the attempt.
+  /// once if it does not know this member as a peer yet, or has no room. Cancelling it abandons the
+  /// attempt.
   task<result<channel_to_peer>> connect(std::string to) const;
 
  private:

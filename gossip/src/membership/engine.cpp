@@ -14,8 +14,6 @@
 namespace ringlet::gossip::detail {
 namespace {
 
-constexpr std::size_t most_connections = 1024;
-
 /// The seconds since 2020, so that a restarted node outranks all that is said of its earlier life.
 std::uint32_t first_incarnation() {
   constexpr std::chrono::sys_days epoch = std::chrono::year(2020) / 1 / 1;

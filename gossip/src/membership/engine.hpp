@@ -32,6 +32,11 @@ class reader_set;
 /// application. All else is constant or safe by itself.
 class engine {
  public:
+  /// Of the streams that it serves at once. The extensions' channels have no time limit and may
+  /// come from every peer together, so they leave room for joins, exchanges and probes.
+  static constexpr std::size_t most_connections = 1024;
+  static constexpr std::size_t most_channels = most_connections / 2;
+
   class [[nodiscard]] access : settling_lock<engine> {
    public:
     using settling_lock::settling_lock;
@@ -82,6 +87,7 @@ class engine {
   net::udp_socket socket;
   reply_router replies;
   inbox messages;
+  semaphore room_for_channels{most_channels};
 
   // Each is set while its task has work. The task resets it under the lock.
   event letters_due, gossip_due, deadline_moved, some_departed, peers_changed;

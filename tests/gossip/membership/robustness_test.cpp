@@ -1,4 +1,6 @@
 // Bad input, the classes that decide, and nodes on real threads and loopback.
+#include "extensions/bytes.hpp"
+#include "extensions/extension.hpp"
 #include "gossip/support/cluster.hpp"
 #include "membership/membership.hpp"
 #include "wire/compression.hpp"
@@ -282,6 +284,25 @@ TEST_CASE("a stopped or destroyed node ends its calls and frees its port") {
       CHECK(event.error() == gossip_errc::stopped);
     }
   });
+}
+
+TEST_CASE("channels that stay open leave room for joins", "[once]") {
+  cluster nodes(1, 2);
+  std::string header;
+  gossip::detail::put_number(header, gossip::detail::extensions_version);
+  gossip::detail::put_number(header, static_cast<unsigned>(gossip::detail::service::state));
+  gossip::detail::put_bytes(header, "n1");
+  gossip::detail::put_number(header, 1);
+  header += "n0";
+  const std::string hello = wire::envelope({}).seal_stream(wire::extension{header}, true);
+  for (int i = 0; i < 1100; ++i)
+    nodes[1].host.spawn(call(nodes[0].options.bind, hello, false)).detach();
+  nodes.world.run_for(1s);
+  CHECK(nodes[0]->stats().invalid_inputs == 0);
+
+  test::seat& late = nodes.add_seat();
+  nodes.start(late).value();
+  CHECK(nodes.run(late, ringlet::timeout(1s, late->join({"n0"}))).has_value());
 }
 
 TEST_CASE("a node may outlive its runtime") {
