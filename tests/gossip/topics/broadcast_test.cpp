@@ -409,6 +409,31 @@ TEST_CASE("a link that keeps breaking at once is opened ever more rarely", "[onc
   CHECK(all.all_read(2));
 }
 
+TEST_CASE("a sender that gets no link waits no longer than for a stuck one", "[once][topics]") {
+  const gossip::profile timing;
+  const topics::tree::time_point start(1h);
+  topics::tree::time_point now = start;
+  topics::tree subject({"me", 1}, timing, now);
+  subject.set_alone(false);
+  while (subject.has_room()) subject.publish("news", std::string(mebibyte, '.'), now);
+  while (!subject.has_room()) {
+    now = subject.next_tick();
+    subject.tick(now, [](std::string_view /*name*/) { return true; });
+  }
+  CHECK(now - start >= timing.stream_timeout);
+  CHECK(now - start < timing.stream_timeout + 1s);
+  CHECK(subject.is_cut_off());
+  CHECK(!subject.is_flushed());
+
+  // A link that opens after all is offered what was sent, and paces the sender again.
+  const topics::tree::link_id link = subject.open(false, now);
+  REQUIRE(subject.receive(link, {}, now));
+  CHECK(!subject.has_room());
+  const topics::frame first = subject.take_output(link, now);
+  CHECK(first.sections.at(0).start == 0);
+  CHECK(!first.sections.at(0).messages.empty());
+}
+
 TEST_CASE("thousands of departed senders are forgotten", "[once][topics]") {
   const gossip::profile timing;
   topics::tree::time_point now(1h);

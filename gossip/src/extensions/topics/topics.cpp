@@ -1,4 +1,5 @@
 // The conversations of epidemic broadcast: links to neighbours, and the clock of the tree.
+#include <ringlet/log.hpp>
 #include <ringlet/random.hpp>
 #include <ringlet/sleep.hpp>
 #include <ringlet/task_group.hpp>
@@ -87,6 +88,7 @@ class broadcaster final : public extension {
       for (;;) {
         std::vector<shared_session> fresh;
         const clock::time_point deadline = tick(fresh);
+        warn_if_cut_off();
         for (shared_session& each : fresh) tasks.spawn(keep_calling(std::move(each)));
         std::ignore = co_await timeout(deadline, has_work_.wait());
       }
@@ -174,6 +176,14 @@ class broadcaster final : public extension {
     deadline_ = tree_.next_tick();
     if (tree_.held() > 0) deadline_ = std::min(deadline_, next_outreach_);
     return deadline_;
+  }
+
+  void warn_if_cut_off() {
+    {
+      const std::scoped_lock guard(mutex_);
+      if (std::exchange(was_cut_off_, tree_.is_cut_off()) || !was_cut_off_) return;
+    }
+    report("gossip: broadcasts cannot leave this node, since no member answers over TCP");
   }
 
   /// True if the neighbour had answered.
@@ -324,6 +334,7 @@ class broadcaster final : public extension {
   bool is_active_ = false;  ///< Some member has broadcast.
   bool is_closed_ = false;
   bool had_company_ = false;
+  bool was_cut_off_ = false;
   bool has_reached_out_ = false;  ///< At the first time, the links are only just opening.
 };
 

@@ -32,7 +32,8 @@ void tree::set_alone(bool is_alone) {
 }
 
 bool tree::has_room() const {
-  return !own_ || own_->messages.cost(own_->settled, own_->messages.next()) < send_window;
+  return !own_ || is_cut_off_ ||
+         own_->messages.cost(own_->settled, own_->messages.next()) < send_window;
 }
 
 void tree::publish(std::string topic, std::string payload, time_point now) {
@@ -105,6 +106,8 @@ bool tree::receive(link_id from, const frame& heard, time_point now) {
   link& source = links_[from];
   source.owes_since = never;
   source.is_awaited = true;
+  unlinked_since_ = never;
+  is_cut_off_ = false;
   if (!std::exchange(source.was_heard, true) || is_grafted) review_all();
   return true;
 }
@@ -302,7 +305,17 @@ bool tree::run_round(time_point now) {
     each.is_stuck = owes && now - each.owes_since >= timing_.stream_timeout;
     is_busy |= owes;
   }
-  return is_busy;
+  return watch_for_cut_off(now) || is_busy;
+}
+
+/// True while it is too early to tell.
+bool tree::watch_for_cut_off(time_point now) {
+  const bool is_waiting = own_ && own_->settled < own_->messages.next() &&
+                          std::ranges::none_of(links_, &link::was_heard);
+  if (is_waiting) unlinked_since_ = std::min(unlinked_since_, now);
+  if (!is_waiting) unlinked_since_ = never;
+  is_cut_off_ = is_waiting && now - unlinked_since_ >= timing_.stream_timeout;
+  return is_waiting && !is_cut_off_;
 }
 
 /// True if there was news for some link.

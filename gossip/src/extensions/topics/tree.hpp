@@ -39,6 +39,9 @@ class tree {
   /// A member that has peers, but no link yet, counts none of its messages as settled.
   void set_alone(bool is_alone);
 
+  /// Whether its messages have waited in vain for any link, so that the sender waits no longer.
+  bool is_cut_off() const noexcept { return is_cut_off_; }
+
   bool has_room() const;
   void publish(std::string topic, std::string payload, time_point now);
 
@@ -137,6 +140,7 @@ class tree {
   void stir(time_point now) noexcept;
 
   bool run_round(time_point now);
+  bool watch_for_cut_off(time_point now);
   bool announce(stream& of, std::vector<bool>& is_behind);
   link_id repair(stream& of, time_point now);
   void sweep(time_point now, const std::function<bool(std::string_view)>& is_peer);
@@ -146,6 +150,8 @@ class tree {
   const profile& timing_;
   time_point since_;
   bool is_alone_ = true;
+  bool is_cut_off_ = false;
+  time_point unlinked_since_ = never;
 
   std::map<stream_key, stream> streams_;
   stream* own_ = nullptr;
