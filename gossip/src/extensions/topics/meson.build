@@ -1,1 +1,1 @@
-gossip_sources += files('frame.cpp', 'topics.cpp', 'tree.cpp')
+gossip_sources += files('frame.cpp', 'topics.cpp', 'tree.cpp', 'upkeep.cpp')

@@ -74,6 +74,7 @@ class tree {
   std::vector<delivery> deliveries;
 
  private:
+  static constexpr int retention = 60;  ///< In probe intervals.
   static constexpr link_id no_link = SIZE_MAX;
   static constexpr time_point never = time_point::max();
 
@@ -137,8 +138,9 @@ class tree {
   void mark_due(stream& of, link_id to);
   void review(stream& of);
   void review_all();
-  void stir(time_point now) noexcept;
 
+  // In upkeep.cpp.
+  void stir(time_point now) noexcept;
   bool run_round(time_point now);
   bool watch_for_cut_off(time_point now);
   bool announce(stream& of, std::vector<bool>& is_behind);
