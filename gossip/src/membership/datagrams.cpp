@@ -89,6 +89,10 @@ void handle(engine& node, task_group& errands, std::span<const net::datagram> ar
   for (const net::datagram& each : arrived) {
     layers->open_datagram(each.text(), opened);
     std::size_t invalid = opened.invalid;
+    std::erase_if(opened.messages, [&](const wire::datagram_message& message) {
+      const auto* news = std::get_if<wire::alive>(&message);
+      return news && !node.accepts(*news);
+    });
     {
       const engine::access state = node.state();
       const dispatcher dispatch{node, *state, errands, each.from, now};

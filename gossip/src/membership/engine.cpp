@@ -1,5 +1,6 @@
 #include "membership/engine.hpp"
 
+#include <ringlet/log.hpp>
 #include <ringlet/named.hpp>
 #include <ringlet/net/serve.hpp>
 
@@ -110,6 +111,16 @@ void engine::settle() {
   if (!state_.table.peer_changes.empty()) peers_changed.set();
   if (state_.next_deadline() < std::exchange(known_deadline_, state_.next_deadline()))
     deadline_moved.set();
+}
+
+bool engine::accepts(const wire::alive& news) const {
+  if (!options.accept_member || news.node == options.name) return true;
+  try {
+    return call_application(options.accept_member, member_in(news));
+  } catch (...) {
+    report("gossip: accept_member threw", std::current_exception());
+    return false;
+  }
 }
 
 subscription engine::subscribe() {

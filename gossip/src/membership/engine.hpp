@@ -62,6 +62,9 @@ class engine {
     return callback && !has_stopped_ ? callback(argument) : Value();
   }
 
+  /// Asks `accept_member`, so it is not for under the lock.
+  bool accepts(const wire::alive& news) const;
+
   access state() { return access(*this); }
   subscription subscribe();
 

@@ -23,9 +23,13 @@ bool is_welcome(const engine& node, const wire::push_pull& theirs) {
   std::vector<member> others;
   for (const wire::entry& each : theirs.entries)
     if (is_live(each) && each.node != node.options.name)
-      others.push_back({std::string(each.node), each.place.to_endpoint(), std::string(each.meta),
-                        each.status == wire::state::suspect});
+      others.push_back(member_in(each, each.status == wire::state::suspect));
   return others.empty() || node.call_application(node.options.accept_join, others);
+}
+
+void drop_unaccepted(const engine& node, wire::push_pull& theirs) {
+  std::erase_if(theirs.entries,
+                [&](const wire::entry& each) { return is_live(each) && !node.accepts(each); });
 }
 
 /// This node's side of an exchange.
@@ -94,9 +98,10 @@ task<result<>> push_and_pull(engine& node, net::endpoint address, bool joining) 
   offer ours(node, joining);
   ours.add_members(*node.state());
   const wire::stream_message request = ours.finish();
-  const result<wire::push_pull> theirs = co_await peer->ask<wire::push_pull>(request);
+  result<wire::push_pull> theirs = co_await peer->ask<wire::push_pull>(request);
   if (!theirs) co_return theirs.error();
   if (const result<> fit = joining ? check_seed(node, *theirs) : result<>(); !fit) co_return fit;
+  drop_unaccepted(node, *theirs);
 
   const engine::access state = node.state();
   const std::size_t known_before = state->table.live.size();
@@ -108,15 +113,16 @@ task<result<>> push_and_pull(engine& node, net::endpoint address, bool joining) 
 }
 
 /// The reply may refer to `ours`.
-wire::stream_message answer_exchange(engine& node, const wire::push_pull& theirs,
+wire::stream_message answer_exchange(engine& node, wire::push_pull& theirs,
                                      std::optional<offer>& ours) {
   if (!is_welcome(node, theirs)) return wire::error{veto_text};
+  const bool is_newcomer = theirs.join && theirs.entries.size() == 1;
+  drop_unaccepted(node, theirs);
   ours.emplace(node, theirs.join);
   {
     // In one step, so that of two that join at once, one learns of the other.
     const engine::access state = node.state();
     ours->add_members(*state);
-    const bool is_newcomer = theirs.join && theirs.entries.size() == 1;
     if (!take_in(node, *state, theirs, is_newcomer ? origin::subject : origin::hearsay))
       ++node.invalid_inputs;
   }
@@ -125,7 +131,7 @@ wire::stream_message answer_exchange(engine& node, const wire::push_pull& theirs
 
 /// If the request opens a channel of an extension, it leaves that in `hello`.
 task<> answer_request(engine& node, connection& peer, std::string& hello) {
-  const auto request = co_await peer.receive();
+  auto request = co_await peer.receive();
   std::optional<wire::stream_message> reply;
   std::optional<offer> ours;
   std::string complaint;
@@ -137,7 +143,7 @@ task<> answer_request(engine& node, connection& peer, std::string& hello) {
     co_return;
   } else if (const auto* ping = std::get_if<wire::ping>(&**request)) {
     if (ping->node.empty() || ping->node == node.options.name) reply = wire::ack{ping->number};
-  } else if (const auto* theirs = std::get_if<wire::push_pull>(&**request)) {
+  } else if (auto* theirs = std::get_if<wire::push_pull>(&**request)) {
     reply = answer_exchange(node, *theirs, ours);
   } else if (const auto* message = std::get_if<wire::user>(&**request)) {
     if (!message->payload.empty())

@@ -109,8 +109,7 @@ void membership::note_conflict(const record& holder, const wire::alive& claim, o
   // Old gossip of an earlier life is no claim.
   if (source != origin::subject && claim.incarnation <= holder.incarnation) return;
   if (std::exchange(claims_[std::string(claim.node)], claim.place) == claim.place) return;
-  events.push_back({change::conflict,
-                    {std::string(claim.node), claim.place.to_endpoint(), std::string(claim.meta)}});
+  events.push_back({change::conflict, member_in(claim)});
 }
 
 void membership::challenge(record& departed, const net::endpoint& at, clock::time_point now) {

@@ -15,14 +15,16 @@
 
 namespace ringlet::gossip::detail {
 
+inline member member_in(const wire::alive& news, bool is_suspect = false) {
+  return {std::string(news.node), news.place.to_endpoint(), std::string(news.meta), is_suspect};
+}
+
 /// What is on record about one name.
 struct record {
   wire::alive as_alive() const noexcept {
     return {incarnation, name, place, meta, speaks, extensions};
   }
-  member as_member() const {
-    return {std::string(name), place.to_endpoint(), meta, status == wire::state::suspect};
-  }
+  member as_member() const { return member_in(as_alive(), status == wire::state::suspect); }
 
   /// Protocol versions bring TCP pings, nacks and the CRC, in this order.
   enum class feature : std::uint8_t { stream_pings = 3, nacks, crc };

@@ -255,6 +255,31 @@ TEST_CASE("either side can veto a join, and then neither knows the other", "[onc
   CHECK(nodes.count(change::joined, "n3") == 0);
 }
 
+TEST_CASE("a member that a node does not accept stays out, however it is heard of", "[once]") {
+  const bool throws = GENERATE(false, true);
+  const std::string seed = GENERATE("n0", "n1");
+  const test::captured_log log;
+  const auto shun_n3 = [&](node_options& options) {
+    options.accept_member = [&](const gossip::member& other) {
+      if (other.name == "n3" && throws) throw std::runtime_error("who is that");
+      return other.name != "n3";
+    };
+  };
+  cluster nodes(1, 3, [&](node_options& options) {
+    if (options.name == "n0") shun_n3(options);
+  });
+  nodes.join(add_loner(nodes), {seed}).value();
+  nodes.join(add_loner(nodes, shun_n3), {"n3"}).value();
+  nodes.world.run_for(2min);
+  for (const std::size_t picky : {0, 4}) {
+    CHECK(nodes[picky].count(change::joined, "n3") == 0);
+    CHECK(nodes[picky]->members().size() == 4);
+  }
+  CHECK(nodes[1].lists("n3"));
+  CHECK(nodes.count(change::failed) == 0);
+  CHECK(log.lines().empty() == !throws);
+}
+
 TEST_CASE("messages arrive untouched by datagram, stream and queue", "[once]") {
   const bool is_encrypted = GENERATE(false, true);
   cluster nodes(1, 2, is_encrypted ? add_a_key : cluster::adjustment());

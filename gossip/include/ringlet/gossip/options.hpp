@@ -88,15 +88,20 @@ struct node_options {
   /// How far a reader of events may fall behind.
   std::size_t event_capacity = 16384;
 
-  // The node's tasks call these two one at a time, and never after `stop` has returned. They may
+  // The node's tasks call these one at a time, and never after `stop` has returned. They may
   // use the node, and must not block.
 
   /// Up to 20 MiB to send along with each exchange of members. The peer receives it as a message.
   std::function<std::string(bool joining)> local_state{};
 
   /// Sees the live members of the other side of a join, whichever side began it. False vetoes it.
-  /// Members that it hears of in other ways are not put to it: keys keep strangers out.
+  /// Members that it hears of in other ways are not put to it.
   std::function<bool(std::span<const member> others)> accept_join{};
+
+  /// Sees every piece of news that another member is alive, however it came, and so each member
+  /// many times. If it says false or throws, this node ignores that news, and so does not list a
+  /// stranger. The stranger is not told, and can still send it messages: only keys keep it out.
+  std::function<bool(const member& other)> accept_member{};
 };
 
 }  // namespace ringlet::gossip
