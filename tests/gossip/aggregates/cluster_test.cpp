@@ -75,43 +75,32 @@ void do_something(valued_cluster& nodes, ringlet::random_generator& random) {
     nodes.revive(index);
     return;
   }
-  switch (random.below(16)) {
+  if (random.chance(0.3)) {
+    nodes.strike(victim, random);
+    return;
+  }
+  switch (random.below(11)) {
     case 0:
-      victim.host.crash();
-      break;
-    case 1:
-      victim.host.power_off();
-      break;
-    case 2:
       calm_down();
       nodes.revive(index);
       break;
-    case 3:
+    case 1:
       victim.host.pause();
       nodes.world.run_for(std::chrono::seconds(random.below(20)));
       victim.host.resume();
       break;
-    case 4:
-      victim.host.set_clock_rate(0.8 + (0.4 * random.fraction()));
-      break;
-    case 5:
-      nodes.world.partition(nodes.hosts(0, index), nodes.hosts(index, nodes.size()));
-      break;
-    case 6:
-      nodes.world.drop(nodes.hosts(0, index), {victim.host});
-      break;
-    case 7:
+    case 2:
       nodes.run(victim, victim->leave());
       break;
-    case 8:
+    case 3:
       calm_down();
       nodes.add_seat();
       nodes.revive(nodes.size() - 1);
       break;
-    case 9:
+    case 4:
       nodes.clear(index);
       break;
-    case 10:
+    case 5:
       nodes.set(index, 1e20);
       break;
     default:

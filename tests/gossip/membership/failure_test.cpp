@@ -49,25 +49,22 @@ task<> set_meta_on_each_join(seat& own, std::size_t& seen) {
 /// The first member, which is the seed, suffers only from the network.
 void strike_at_random(cluster& nodes, ringlet::random_generator& random) {
   seat& one = nodes[1 + random.below(nodes.size() - 1)];
-  const std::size_t cut = 1 + random.below(nodes.size() - 1);
-  const auto front = nodes.hosts(0, cut);
-  const auto back = nodes.hosts(cut, nodes.size());
   if (!one.is_running()) {
     nodes.start(one).value();
     one.host.spawn(one->join({"n0"}, ringlet::delay::forever())).detach();
     return;
   }
+  if (random.chance(0.5)) {
+    nodes.strike(one, random);
+    return;
+  }
+  const std::size_t cut = 1 + random.below(nodes.size() - 1);
   const std::vector<std::function<void()>> faults{
-      [&] { one.host.crash(); },
-      [&] { one.host.power_off(); },
       [&] { one.host.spawn(one->leave()).detach(); },
       [&] { one.host.pause(); },
       [&] { one.host.resume(); },
-      [&] { one.host.set_clock_rate(0.8 + (0.4 * random.fraction())); },
       [&] { std::ignore = one->set_meta(std::to_string(random())); },
-      [&] { nodes.world.partition(front, back); },
-      [&] { nodes.world.drop(front, back); },
-      [&] { nodes.world.reject(back, front); },
+      [&] { nodes.world.reject(nodes.hosts(cut, nodes.size()), nodes.hosts(0, cut)); },
       [&] { nodes.world.heal(); },
   };
   faults[random.below(faults.size())]();

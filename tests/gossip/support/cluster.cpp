@@ -81,6 +81,19 @@ void cluster::restart(seat& where, const seat& seed) {
   join(where, {seed->self().address.to_string()}).value();
 }
 
+void cluster::strike(seat& victim, ringlet::random_generator& random, double drift) {
+  const std::size_t cut = 1 + random.below(size() - 1);
+  const std::vector<std::function<void()>> faults{
+      [&] { victim.host.crash(); },
+      [&] { victim.host.power_off(); },
+      [&] { victim.host.set_clock_rate(1 - drift + (2 * drift * random.fraction())); },
+      [&] { world.partition(hosts(0, cut), hosts(cut, size())); },
+      [&] { world.drop(hosts(0, cut), hosts(cut, size())); },
+      [&] { world.drop({victim.host}, hosts(0, 1)); },
+  };
+  faults[random.below(faults.size())]();
+}
+
 std::vector<gossip::message> cluster::take_messages(seat& of) {
   std::vector<gossip::message> taken;
   for (;;) {

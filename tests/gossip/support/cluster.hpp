@@ -75,6 +75,10 @@ class cluster {
     return world.block_on(where.host, std::move(work));
   }
 
+  /// One fault at random: `victim` crashes, loses power, or gets a clock that is off by up to
+  /// `drift`, or the network is cut somewhere, in one direction or both.
+  void strike(seat& victim, ringlet::random_generator& random, double drift = 0.2);
+
   /// Empties its inbox, and requires that nothing was dropped.
   std::vector<gossip::message> take_messages(seat& of);
 

@@ -171,38 +171,26 @@ class storm {
       enter(victim);
       return;
     }
-    const std::size_t cut = 1 + random_.below(nodes().size() - 1);
-    switch (random_.below(20)) {
+    if (random_.chance(0.25)) {
+      nodes().strike(victim, random_, 0.025);
+      return;
+    }
+    switch (random_.below(15)) {
       case 0:
-        victim.host.crash();
-        break;
-      case 1:
-        victim.host.power_off();
-        break;
-      case 2:
         enter(victim);
         break;
-      case 3:
+      case 1:
         enter(nodes().add_seat());
         break;
-      case 4:
+      case 2:
         leave(victim);
         break;
-      case 5:
+      case 3:
         resume();
         paused_ = &victim;
         victim.host.pause();
         break;
-      case 6:
-        victim.host.set_clock_rate(0.975 + (random_.fraction() / 20));
-        break;
-      case 7:
-        nodes().world.partition(nodes().hosts(0, cut), nodes().hosts(cut, nodes().size()));
-        break;
-      case 8:
-        nodes().world.drop({victim.host}, nodes().hosts(0, 1));
-        break;
-      case 9:
+      case 4:
         nodes().world.reset_connections(victim.host, nodes()[0].host);
         break;
       default:
