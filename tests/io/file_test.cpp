@@ -1,3 +1,4 @@
+#include "support/scratch_folder.hpp"
 #include "support/sockets.hpp"
 
 #include <fcntl.h>
@@ -16,15 +17,8 @@ namespace fs = std::filesystem;
 namespace {
 
 /// In the working directory, since /tmp may be in memory and then has no direct I/O.
-class scratch_folder : detail::immovable {
- public:
-  scratch_folder() { REQUIRE(mkdtemp(path_.data())); }
-  ~scratch_folder() { fs::remove_all(path_); }
-
-  std::string operator/(std::string_view name) const { return fs::absolute(path_) / name; }
-
- private:
-  std::string path_ = "scratch-XXXXXX";
+struct scratch_folder : test::scratch_folder {
+  scratch_folder() : test::scratch_folder(fs::current_path()) {}
 };
 
 constexpr open_options fresh{.write = true, .exclusive = true};

@@ -1,12 +1,12 @@
 #include <ringlet/net/buffered_reader.hpp>
 #include <ringlet/net/unix.hpp>
 
+#include "support/scratch_folder.hpp"
 #include "support/sockets.hpp"
 
 #include <sys/un.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -22,15 +22,7 @@ namespace {
 /// A runtime, and a folder for its sockets.
 class sandbox {
  public:
-  sandbox() { REQUIRE(mkdtemp(folder.data())); }
-  sandbox(const sandbox&) = delete;
-  sandbox& operator=(const sandbox&) = delete;
-  ~sandbox() {
-    std::error_code ignored;
-    fs::remove_all(folder, ignored);
-  }
-
-  std::string path() const { return folder + "/socket"; }
+  std::string path() const { return folder / "socket"; }
 
   result<unix_listener> bind(const std::string& address, net::unix_listen_options options = {}) {
     return rt.block_on(unix_listener::bind(address, options));
@@ -50,7 +42,7 @@ class sandbox {
     return bare;
   }
 
-  std::string folder = fs::temp_directory_path() / "ringlet-XXXXXX";
+  test::scratch_folder folder;
   runtime rt{test::options()};
 };
 
@@ -77,11 +69,11 @@ std::string padded(std::string address, std::size_t size) {
 TEST_CASE_METHOD(sandbox, "serve takes the longest path and abstract name, and leaves no file") {
   for (const std::string& address : {padded(path(), 107), padded("@" + path(), 108)}) {
     join_handle<> serving = rt.spawn(net::serve(bind(address).value(), answer_line));
-    CHECK(fs::is_empty(folder) == address.starts_with('@'));
+    CHECK(fs::is_empty(folder.path()) == address.starts_with('@'));
     CHECK(rt.block_on(ask(connect(address).value())) == "re: hello");
     CHECK(bind(address).error() == std::errc::address_in_use);
     CHECK(rt.block_on(serving.stop()).error() == std::errc::operation_canceled);
-    CHECK(fs::is_empty(folder));
+    CHECK(fs::is_empty(folder.path()));
     CHECK_FALSE(connect(address));
   }
 }
@@ -93,7 +85,7 @@ TEST_CASE_METHOD(sandbox, "a bad Unix address gets an error that names the cause
   }
   for (const std::string& address : {std::string(), std::string("@"), path() + '\0'})
     CHECK(bind(address).error() == net_errc::bad_path);
-  CHECK(bind(folder + "/no/socket").error() == std::errc::no_such_file_or_directory);
+  CHECK(bind(folder / "no/socket").error() == std::errc::no_such_file_or_directory);
   CHECK(connect(path()).error() == std::errc::no_such_file_or_directory);
   CHECK(bind("@" + path(), {.permissions = 0600}).error() == std::errc::operation_not_supported);
 }
@@ -126,12 +118,12 @@ TEST_CASE_METHOD(sandbox, "a live socket is not replaced, and sees no probe") {
 
 TEST_CASE_METHOD(sandbox, "no other kind of file is replaced") {
   bare_socket(SOCK_STREAM);
-  std::ofstream(folder + "/file") << "data";
-  fs::create_directory(folder + "/folder");
-  fs::create_symlink(path(), folder + "/link");
-  for (const char* name : {"/file", "/folder", "/link"}) {
-    CHECK(bind(folder + name).error() == net_errc::not_a_socket);
-    CHECK(fs::exists(folder + name));
+  std::ofstream(folder / "file") << "data";
+  fs::create_directory(folder / "folder");
+  fs::create_symlink(path(), folder / "link");
+  for (const char* name : {"file", "folder", "link"}) {
+    CHECK(bind(folder / name).error() == net_errc::not_a_socket);
+    CHECK(fs::exists(folder / name));
   }
 }
 

@@ -1,6 +1,6 @@
+#include "support/scratch_folder.hpp"
 #include "tls/certificates.hpp"
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -14,22 +14,10 @@ using test::issue;
 using test::serving;
 using test::trusting_client;
 
-class folder {
+class folder : public test::scratch_folder {
  public:
-  folder() : path_(std::filesystem::temp_directory_path() / "ringlet-tls-XXXXXX") {
-    REQUIRE(mkdtemp(path_.data()));
-  }
-  folder(const folder&) = delete;
-  folder& operator=(const folder&) = delete;
-  ~folder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-
   std::string write(const std::string& text) {
-    std::string name = path_ + '/' + std::to_string(files_++);
+    std::string name = *this / std::to_string(files_++);
     std::ofstream(name, std::ios::binary) << text;
     return name;
   }
@@ -38,7 +26,6 @@ class folder {
   }
 
  private:
-  std::string path_;
   int files_ = 0;
 };
 
