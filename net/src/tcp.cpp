@@ -1,6 +1,8 @@
 #include <ringlet/net/tcp_listener.hpp>
 #include <ringlet/net/tcp_stream.hpp>
 
+#include "bind_port.hpp"
+
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
@@ -20,26 +22,18 @@ result<io::socket> open_for(const endpoint& address) {
       });
 }
 
-result<> configure(io::socket& listening, const endpoint& local, const listen_options& options) {
-  result<> outcome = listening.set_option(SOL_SOCKET, SO_REUSEADDR, 1);
-  if (outcome && options.reuse_port) outcome = listening.set_option(SOL_SOCKET, SO_REUSEPORT, 1);
-  if (outcome && local.is_v6())
-    outcome = listening.set_option(IPPROTO_IPV6, IPV6_V6ONLY, int{options.v6_only});
-  return outcome;
-}
-
 }  // namespace
 
 result<tcp_listener> tcp_listener::bind(const endpoint& local, const listen_options& options) {
   result<io::socket> opened = open_for(local);
   if (!opened) return opened.error();
-  return configure(*opened, local, options)
-      .and_then([&] { return opened->bind(local.to_socket_address()); })
-      .and_then([&] { return opened->listen(options.backlog); })
-      .and_then([&] { return opened->local_address(); })
-      .transform([&](const io::socket_address& bound) {
-        return tcp_listener(std::move(*opened), endpoint::from_socket_address(bound));
-      });
+  const result<endpoint> bound = opened->set_option(SOL_SOCKET, SO_REUSEADDR, 1).and_then([&] {
+    return bind_port(*opened, local, options);
+  });
+  if (!bound) return bound.error();
+  return opened->listen(options.backlog).transform([&] {
+    return tcp_listener(std::move(*opened), *bound);
+  });
 }
 
 task<result<tcp_stream>> tcp_stream::connect(endpoint to) {

@@ -1,6 +1,8 @@
 #include <ringlet/io/piecewise.hpp>
 #include <ringlet/net/udp.hpp>
 
+#include "../bind_port.hpp"
+
 #include <netinet/in.h>
 #include <netinet/udp.h>
 
@@ -68,17 +70,11 @@ std::span<const datagram> datagram_batch::filling::outcome(std::size_t count) co
 result<udp_socket> udp_socket::bind(const endpoint& local, const udp_options& options) {
   result<io::socket> opened = io::socket::open(local.is_v6() ? AF_INET6 : AF_INET, SOCK_DGRAM);
   if (!opened) return opened.error();
-  result<> outcome;
-  if (options.reuse_port) outcome = opened->set_option(SOL_SOCKET, SO_REUSEPORT, 1);
-  if (outcome && options.coalesce) outcome = opened->set_option(SOL_UDP, UDP_GRO, 1);
-  if (outcome && local.is_v6())
-    outcome = opened->set_option(IPPROTO_IPV6, IPV6_V6ONLY, int{options.v6_only});
-  return outcome.and_then([&] { return opened->bind(local.to_socket_address()); })
-      .and_then([&] { return opened->local_address(); })
-      .transform([&](const io::socket_address& bound) {
-        return udp_socket(std::move(*opened), endpoint::from_socket_address(bound),
-                          options.coalesce);
-      });
+  if (options.coalesce)
+    if (const result<> set = opened->set_option(SOL_UDP, UDP_GRO, 1); !set) return set.error();
+  return bind_port(*opened, local, options).transform([&](const endpoint& bound) {
+    return udp_socket(std::move(*opened), bound, options.coalesce);
+  });
 }
 
 task<io::send_result> udp_socket::send_batch(std::span<const outgoing_datagram> datagrams) {
