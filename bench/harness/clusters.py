@@ -1,6 +1,6 @@
 """Driving a process that hosts gossip members.
 
-It takes commands on standard input, and prints events as lines of JSON: see memberlist_peer.go.
+It takes commands on standard input, and prints events as lines of JSON: see memberlist_peer/.
 Events carry their own times and go to a file, which is read ten times a second. So a member never
 waits for the harness, and the harness takes little CPU from the members.
 """

@@ -1,5 +1,5 @@
 // Hosts members on consecutive loopback ports, with the LAN profile. Its flags, its commands and
-// its lines of JSON are a subset of those of tests/gossip/interop/memberlist_peer.go, so that one
+// its lines of JSON are a subset of those of tests/gossip/interop/memberlist_peer/, so that one
 // harness drives both. As there, a failure and a departure are both `leave`, and `-tally=true`
 // counts the broadcasts that arrive. Here it counts changed keys too, and `set`, `value` and
 // `estimates` are its own.

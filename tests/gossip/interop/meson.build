@@ -6,7 +6,9 @@ go_path = '/usr/share/gocode'
 if go.found() and import('fs').is_dir(go_path / 'src/github.com/hashicorp/memberlist')
   memberlist_peer = custom_target(
     'memberlist-peer',
-    input: 'memberlist_peer.go',
+    input: files('memberlist_peer/main.go', 'memberlist_peer/commands.go',
+                 'memberlist_peer/member.go', 'memberlist_peer/output.go',
+                 'memberlist_peer/transport.go'),
     output: 'memberlist-peer',
     command: [go, 'build', '-o', '@OUTPUT@', '@INPUT@'],
     env: {'CGO_ENABLED': '0', 'GO111MODULE': 'off', 'GOPATH': go_path,
