@@ -183,6 +183,100 @@ class HttpServer(unittest.TestCase):
                     self.assertEqual(client.ask("GET", "/files/" + path)[0], 404)
             self.assertEqual(client.ask("GET", "/files/0%00.html")[0], 400)
 
+    def test_conditions_follow_the_version_of_a_file(self):
+        path = self.root / "versioned"
+        path.write_text("one")
+        os.utime(path, (0, 784111777.5))
+        date, earlier = "Sun, 06 Nov 1994 08:49:37 GMT", "Sun, 06 Nov 1994 08:49:36 GMT"
+        with running("--root", self.root) as (_, port), Client(port) as client:
+            client.ask("GET", "/files/versioned")
+            tag = client.headers["etag"]
+            self.assertEqual(client.headers["last-modified"], date)
+            part = ("Range", "bytes=1-")
+            for status, *headers in [
+                (304, ("If-None-Match", tag)),
+                (304, ("if-none-match", f'"a,b", W/{tag}'), part),
+                (304, ("If-None-Match", '"a"'), ("If-None-Match", tag)),
+                (304, ("If-None-Match", "*")),
+                (200, ("If-None-Match", '"a"'), ("If-Modified-Since", date)),
+                (304, ("If-Modified-Since", date)),
+                (304, ("If-Modified-Since", "Sunday, 06-Nov-94 08:49:37 GMT")),
+                (304, ("If-Modified-Since", "Sun Nov  6 08:49:37 1994")),
+                (200, ("If-Modified-Since", earlier)),
+                (200, ("If-Modified-Since", "Sun, 31 Nov 1994 08:49:37 GMT")),
+                (200, ("If-Modified-Since", "Sun, 06 Xyz 1995 08:49:37 GMT")),
+                (200, ("If-Modified-Since", "Sun")),
+                (200, ("If-Match", tag), ("If-Unmodified-Since", earlier)),
+                (412, ("If-Match", "W/" + tag), ("If-None-Match", tag)),
+                (412, ("If-Unmodified-Since", earlier)),
+                (200, ("If-Unmodified-Since", date)),
+                (206, ("If-Range", tag), part),
+                (206, ("If-Range", date), part),
+                (200, ("If-Range", "W/" + tag), part),
+                (200, ("If-Range", earlier), part),
+            ]:
+                with self.subTest(headers):
+                    self.assertEqual(client.ask("GET", "/files/versioned", headers),
+                                     (status, {200: b"one", 206: b"ne"}.get(status, b"")))
+                    self.assertEqual(client.headers["etag"], tag)
+
+            path.write_text("two")
+            os.utime(path, (0, 784111777.75))
+            self.assertEqual(client.ask("GET", "/files/versioned", [("If-None-Match", tag)]),
+                             (200, b"two"))
+            os.utime(path, (0, time.time() + 3600))
+            client.ask("GET", "/files/versioned")
+            self.assertNotIn("last-modified", client.headers)
+
+    def test_ranges(self):
+        with running("--root", self.root) as (_, port), Client(port) as client:
+            def ask(size, wanted, method="GET"):
+                return client.ask(method, f"/files/{size}", [("Range", wanted)])
+
+            for size in SIZES[1:]:
+                body, end, huge = content(size), size - 1, "9" * 30
+                for wanted, first, last in [("0-0", 0, 0), ("1-", 1, end), ("-5", size - 5, end),
+                                            (f"7-{huge}", 7, end), (f"-{huge}", 0, end)]:
+                    self.assertTrue(ask(size, "bytes=" + wanted) == (206, body[first:last + 1]))
+                    self.assertEqual(client.headers["content-range"],
+                                     f"bytes {first}-{last}/{size}")
+                for wanted in f"{size}-", f"{huge}-", "-0":
+                    self.assertEqual(ask(size, "bytes=" + wanted), (416, b""))
+                    self.assertEqual(client.headers["content-range"], f"bytes */{size}")
+            for ignored in "bytes=2-1", "bytes=0-1,3-4", "bytes=-", "bytes=1-x", "lines=1-2", "1-2":
+                self.assertTrue(ask(4096, ignored) == (200, content(4096)), ignored)
+            self.assertEqual(ask(4096, "bytes=1-2", "HEAD"), (200, b""))
+            self.assertEqual(client.headers["accept-ranges"], "bytes")
+            self.assertEqual(ask(0, "bytes=-1"), (200, b""))
+            self.assertEqual(ask(0, "bytes=0-"), (416, b""))
+
+    def test_requests_that_share_a_read_get_their_own_ranges(self):
+        with running("--root", self.root) as (server, port), contextlib.ExitStack() as stack:
+            clients = [stack.enter_context(Client(port)) for _ in range(24)]
+            for client in clients:
+                client.ask("GET", "/")
+            server.send_signal(signal.SIGSTOP)  # So that they arrive together.
+            for i, client in enumerate(clients):
+                client.begin("GET", "/files/4096", [("Range", f"bytes={i}-")] if i % 3 else [])
+            server.send_signal(signal.SIGCONT)
+            for i, client in enumerate(clients):
+                self.assertTrue(client.finish() == ((206, content(4096)[i:]) if i % 3
+                                                    else (200, content(4096))))
+
+    @unittest.skipUnless(shutil.which("curl"), "needs curl")
+    def test_curl_resumes_and_revalidates(self):
+        body, copy, tag = content(SIZES[-1]), self.folder / "copy", self.folder / "tag"
+        copy.write_bytes(body[:1000])
+        with running("--root", self.root) as (_, port):
+            def curl(*flags):
+                return subprocess.check_output(
+                    ["curl", "-qsSf", "--noproxy", "*", "-w", "%{http_code}", *flags,
+                     f"http://127.0.0.1:{port}/files/{SIZES[-1]}"], timeout=60)
+
+            self.assertEqual(curl("-C", "-", "-o", copy, "--etag-save", tag), b"206")
+            self.assertTrue(copy.read_bytes() == body)
+            self.assertEqual(curl("--etag-compare", tag), b"304")
+
     def test_a_signal_lets_a_request_finish(self):
         with running("--drain", "600") as (server, port):
             with Client(port) as idle, Client(port) as busy:

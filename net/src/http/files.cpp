@@ -1,8 +1,11 @@
 #include <ringlet/net/http/files.hpp>
 #include <ringlet/net/http/request.hpp>
 
+#include "conditions.hpp"
 #include "shared_read.hpp"
 #include "syntax.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +14,9 @@
 
 namespace ringlet::net::http {
 namespace {
+
+using detail::file_version;
+using detail::selection;
 
 /// Up to here, a copy costs less than a second send.
 constexpr std::uint64_t largest_read_at_once = std::uint64_t{64} << 10;
@@ -79,25 +85,58 @@ bool means_absent(std::error_code error) {
   return std::ranges::any_of(causes, [&](std::errc cause) { return error == cause; });
 }
 
-task<response> respond_with(file source, media_type type, detail::shared_read* others) {
+bool has_content(const selection& part) {
+  return part.code == status::ok || part.code == status::partial_content;
+}
+
+response described(response reply, const file_version& version, const selection& part) {
+  reply.add_header("ETag", version.tag);
+  if (part.code == status::range_not_satisfiable)
+    reply.add_header("Content-Range", fmt::format("bytes */{}", version.size));
+  if (part.code == status::partial_content)
+    reply.add_header("Content-Range", fmt::format("bytes {}-{}/{}", part.offset,
+                                                  part.offset + part.count - 1, version.size));
+  if (!has_content(part)) return reply;
+  if (!version.date.empty()) reply.add_header("Last-Modified", version.date);
+  return std::move(reply.add_header("Accept-Ranges", "bytes"));
+}
+
+response from_memory(const file_version& version, const selection& part, std::string bytes,
+                     media_type type) {
+  return described(
+      has_content(part) ? response(part.code, std::move(bytes), type) : response(part.code),
+      version, part);
+}
+
+task<response> respond_with(const request& asked, file source, media_type type,
+                            detail::shared_read* others) {
   const file_status found = source.status().value();
   if (found.kind != file_kind::regular) co_return no_such_file();
-  if (found.size <= largest_read_at_once) {
-    std::string content(found.size, '\0');
-    content.resize((co_await source.read_at(content, 0)).value());
-    if (others) others->offer(content);
-    co_return response(std::move(content), type);
+  const file_version version(found);
+  const selection part = select_part(asked, version);
+  if (part.count > largest_read_at_once) {
+    auto send = [source = std::move(source), part](body_writer& body) -> task<> {
+      (co_await body.write_file(source, part.offset, part.count)).value();
+    };
+    co_return described(response::streamed(part.code, type, std::move(send), part.count), version,
+                        part);
   }
-  auto send_all = [source = std::move(source), size = found.size](body_writer& body) -> task<> {
-    (co_await body.write_file(source, 0, size)).value();
-  };
-  co_return response::streamed(status::ok, type, std::move(send_all), found.size);
+
+  std::string bytes(part.count, '\0');
+  if (!bytes.empty()) bytes.resize((co_await source.read_at(bytes, part.offset)).value());
+  if (bytes.size() < part.count) {
+    // It is being rewritten, or is one of the kernel's, so no version names these bytes.
+    if (part.code == status::ok) co_return response(std::move(bytes), type);
+    co_return response(status::service_unavailable, "the file has shrunk while it was read\n");
+  }
+  if (others && part.code == status::ok) others->offer(version, bytes);
+  co_return from_memory(version, part, std::move(bytes), type);
 }
 
 }  // namespace
 
-task<response> file_response(file source, media_type type) {
-  return respond_with(std::move(source), type, nullptr);
+task<response> file_response(const request& asked, file source, media_type type) {
+  return respond_with(asked, std::move(source), type, nullptr);
 }
 
 handler static_files(file root) {
@@ -111,10 +150,13 @@ handler static_files(file root) {
     if (!path) co_return no_such_file();
     const media_type type = type_of(*path);
     detail::shared_read reading(*lobbies, *path);
-    if (const std::string* content = co_await reading.from_another())
-      co_return response(*content, type);
+    if (const detail::whole_file* read = co_await reading.from_another()) {
+      const selection part = select_part(asked, read->version);
+      co_return from_memory(read->version, part, read->content.substr(part.offset, part.count),
+                            type);
+    }
     result<file> opened = co_await root.open_beneath(std::move(*path));
-    if (opened) co_return co_await respond_with(std::move(*opened), type, &reading);
+    if (opened) co_return co_await respond_with(asked, std::move(*opened), type, &reading);
     if (means_absent(opened.error())) co_return no_such_file();
     if (opened.error() == std::errc::permission_denied)
       co_return response(status::forbidden, "the file may not be read\n");

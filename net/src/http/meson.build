@@ -5,6 +5,7 @@ http_internals = include_directories('.')
 if has_http
   net_sources += files(
     'body_decoder.cpp',
+    'conditions.cpp',
     'connection.cpp',
     'date.cpp',
     'files.cpp',

@@ -33,18 +33,18 @@ void shared_read::close_doors() noexcept {
   lobby_.gathering.erase(party_->path);
 }
 
-task<const std::string*> shared_read::from_another() {
+task<const whole_file*> shared_read::from_another() {
   if (is_host_) {
     co_await yield();  // The rest of the worker's batch comes by.
     close_doors();
     co_return nullptr;
   }
   co_await party_->over.wait();
-  co_return party_->content ? &*party_->content : nullptr;
+  co_return party_->read ? &*party_->read : nullptr;
 }
 
-void shared_read::offer(const std::string& content) {
-  if (is_host_ && party_->has_guests) party_->content = content;
+void shared_read::offer(const file_version& version, const std::string& content) {
+  if (is_host_ && party_->has_guests) party_->read = whole_file{version, content};
 }
 
 }  // namespace ringlet::net::http::detail

@@ -3,6 +3,8 @@
 #include <ringlet/event.hpp>
 #include <ringlet/task.hpp>
 
+#include "conditions.hpp"
+
 #include <array>
 #include <memory>
 #include <mutex>
@@ -13,6 +15,11 @@
 
 namespace ringlet::net::http::detail {
 
+struct whole_file {
+  file_version version;
+  std::string content;
+};
+
 /// Lets the requests for one file that a worker has at hand share one read of it. The read begins
 /// after the last of them has arrived, so unlike a cache it can give none of them an old version.
 class shared_read {
@@ -20,7 +27,7 @@ class shared_read {
     std::string path;
     event over;
     bool has_guests = false;  ///< Under the lobby's lock.
-    std::optional<std::string> content;
+    std::optional<whole_file> read;
   };
 
   struct alignas(64) lobby {
@@ -39,9 +46,9 @@ class shared_read {
 
   /// Yields what another request has read, or null if this one must read the file itself.
   /// Cancelling it leaves the others to do so.
-  task<const std::string*> from_another();
+  task<const whole_file*> from_another();
 
-  void offer(const std::string& content);
+  void offer(const file_version& version, const std::string& content);
 
  private:
   void close_doors() noexcept;
