@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 namespace ringlet::detail {
 
@@ -20,6 +21,10 @@ operation::status retrying::attempt(bool cancelled) noexcept {
   if (polled && *polled < 0) return finish(-*polled);
   if (cancelled && !polled) return status::withdrawn;
   if (socket_->closed) return finish(closed_here);
+  // The call would all but surely find nothing. It is skipped only once, so that a run of short
+  // waits still gets there.
+  if (way() == direction::in && std::exchange(socket_->was_emptied, false) && !is_in_select())
+    return wait_until_ready(0);
 
   count_ = is_in_select() ? probe(machine, socket_->descriptor) : 0;
   if (count_ == 0) {
@@ -58,8 +63,11 @@ int message_transfer::probe(host& machine, int descriptor) const noexcept {
 }
 
 int message_transfer::call(host& machine, int descriptor) noexcept {
-  return way() == direction::in ? machine.receive_messages(descriptor, headers())
-                                : machine.send_messages(descriptor, headers());
+  const std::span<mmsghdr> messages = headers();
+  if (way() == direction::out) return machine.send_messages(descriptor, messages);
+  const int count = machine.receive_messages(descriptor, messages);
+  socket_->was_emptied = count > 0 && std::cmp_less(count, messages.size());
+  return count;
 }
 
 }  // namespace ringlet::detail

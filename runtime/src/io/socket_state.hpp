@@ -72,6 +72,7 @@ class socket_state final : io_target, public allocated_like_frames, immovable {
   bool is_tcp = false;
   bool needs_host = false;   ///< It was accepted, and has not been given to a worker yet.
   bool likely_ready = true;  ///< The kernel may hold bytes, or connections, for it.
+  bool was_emptied = false;  ///< The last batch of datagrams left none behind.
   host& machine;
   const int descriptor;
   int unclaimed = -1;  ///< A connection that was accepted for a `select` that another branch won.
