@@ -55,8 +55,11 @@ datagram_batch::datagram_batch(std::size_t slots, std::size_t slot_size) : slot_
 
 std::span<mmsghdr> datagram_batch::filling::headers() const noexcept {
   const std::size_t size = batch->slot_size_;
-  for (std::size_t i = 0; i < batch->headers_.size(); ++i)
+  for (std::size_t i = 0; i < batch->headers_.size(); ++i) {
+    // The kernel fills them in order, and shortens the name of each that it uses.
+    if (batch->headers_[i].msg_hdr.msg_namelen == sizeof(sockaddr_storage)) break;
     batch->headers_[i] = batch->envelopes_[i].for_receiving({&batch->memory_[i * size], size});
+  }
   return batch->headers_;
 }
 
