@@ -6,6 +6,8 @@
 
 #include <array>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 
 using namespace ringlet;
 
@@ -34,7 +36,51 @@ void send_with_descriptor(int socket, char byte) {
   REQUIRE(sendmsg(socket, &message, 0) == 1);
 }
 
+/// The threads in which io_uring makes calls that block.
+int kernel_threads() {
+  int count = 0;
+  for (const auto& each : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string name;
+    std::ifstream(each.path() / "comm") >> name;
+    count += name.starts_with("iou-wrk");
+  }
+  return count;
+}
+
 }  // namespace
+
+TEST_CASE("a send to a peer that does not read waits quietly, whatever that peer has signalled") {
+  const bool urgent = GENERATE(false, true);
+  const bool vectored = GENERATE(false, true);
+  CAPTURE(urgent, vectored);
+  const std::array<int, 2> ends = unix_pair();
+  // Only some kernels know urgent bytes on Unix sockets.
+  if (!urgent || send(ends[1], "!", 1, MSG_OOB) != 1) REQUIRE(shutdown(ends[1], SHUT_WR) == 0);
+  const std::string text = test::numbered(1 << 20);
+  const int threads_before = kernel_threads();
+  runtime rt(test::options());
+  rt.block_on([&]() -> task<> {
+    io::socket near = io::socket::adopt(ends[0]);
+    io::socket far = io::socket::adopt(ends[1]);
+    const auto send_from = [&](std::size_t done) -> task<io::send_result> {
+      const std::string_view rest = std::string_view(text).substr(done);
+      if (vectored) co_return co_await near.send_vectored(rest, {});
+      co_return co_await near.send(rest);
+    };
+    const io::send_result first = co_await timeout(20ms, send_from(0));
+    CHECK(first.error() == std::errc::timed_out);
+    const io::send_result second = co_await timeout(20ms, send_from(first.sent()));
+    CHECK(second.error() == std::errc::timed_out);
+    CHECK(kernel_threads() <= threads_before);
+    CHECK(test::total(rt, &worker_metrics::submissions) < 20);
+
+    std::string received(text.size(), ' ');
+    const auto [last, count] =
+        co_await when_all(send_from(first.sent() + second.sent()), far.read_exact(received));
+    CHECK(last.has_value());
+    CHECK((received == text));
+  });
+}
 
 TEST_CASE("bytes behind a message that carries a descriptor arrive") {
   const std::array<int, 2> ends = unix_pair();

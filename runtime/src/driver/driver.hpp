@@ -24,6 +24,10 @@ inline constexpr std::uint32_t large_receive_cap = 4 * large_buffer_size;
 /// The kernel copies a send under a lock of the driver, so one huge send would hold up others.
 inline constexpr std::size_t largest_send = std::size_t{1} << 20;
 
+inline bool is_poll(request_kind kind) noexcept {
+  return kind == request_kind::readable || kind == request_kind::writable;
+}
+
 inline bool is_output(request_kind kind) noexcept {
   return kind == request_kind::send || kind == request_kind::send_message ||
          kind == request_kind::writable;

@@ -23,10 +23,6 @@ constexpr std::uint32_t unusual_events = EPOLLRDHUP | EPOLLPRI | EPOLLHUP | EPOL
 
 constexpr std::uint32_t input_events = EPOLLIN | EPOLLRDHUP | EPOLLPRI;
 
-bool is_poll(request_kind kind) {
-  return kind == request_kind::readable || kind == request_kind::writable;
-}
-
 /// One direction of a descriptor.
 struct lane {
   io_target* target = nullptr;  ///< Null without a request.

@@ -33,6 +33,10 @@ std::uint64_t user_data(io_target& target, request_kind what) {
 constexpr unsigned feature_of_linux_6_10 = 1U << 14;
 constexpr unsigned accept_poll_first = 1U << 2;
 
+/// A send must not wait in the kernel. After a half-close or an urgent byte from the peer it would
+/// be retried in a loop, where no cancellation finds it, and then be given a thread of its own.
+constexpr int send_flags = MSG_NOSIGNAL | MSG_DONTWAIT;
+
 /// Completion work runs on the thread that submitted the request. The owner of a ring comes by soon
 /// enough without being interrupted; one of several submitters may not.
 unsigned setup_flags(const driver_options& options) {
@@ -155,11 +159,11 @@ void uring_driver::start(const request& what, io_target& target) noexcept {
       break;
     case request_kind::send:
       io_uring_prep_send(&entry, what.descriptor, what.data, std::min(what.size, largest_send),
-                         MSG_NOSIGNAL);
+                         send_flags);
       break;
     case request_kind::send_message:
       io_uring_prep_sendmsg(&entry, what.descriptor, static_cast<const msghdr*>(what.data),
-                            MSG_NOSIGNAL);
+                            send_flags);
       break;
     case request_kind::accept:
       io_uring_prep_accept(&entry, what.descriptor, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);

@@ -17,7 +17,6 @@ int retrying::probe(host& machine, int descriptor) const noexcept {
 operation::status retrying::attempt(bool cancelled) noexcept {
   host& machine = socket_->machine;
   const std::optional<int> polled = take_result();
-  if (watcher_ >= 0) machine.close(std::exchange(watcher_, -1));
   if (polled && *polled < 0) return finish(-*polled);
   if (cancelled && !polled) return status::withdrawn;
   if (socket_->closed) return finish(closed_here);
@@ -34,15 +33,9 @@ operation::status retrying::attempt(bool cancelled) noexcept {
     if (is_in_select()) return finish(std::max(-count_, 0));
   }
   if (count_ != -EAGAIN) return finish(std::max(-count_, 0));
-  return cancelled ? status::withdrawn : wait_until_ready(polled.value_or(0));
-}
-
-operation::status retrying::wait_until_ready(int last_events) noexcept {
-  if (way() == direction::in) return start({request_kind::readable, socket_->descriptor});
-  if (last_events != POLLRDHUP) return start({request_kind::writable, socket_->descriptor});
-  // io_uring ends every poll on a socket whose peer has half-closed, whatever was asked for.
-  watcher_ = socket_->machine.watch_output(socket_->descriptor);
-  return watcher_ < 0 ? finish(-watcher_) : start({request_kind::readable, watcher_});
+  if (cancelled) return status::withdrawn;
+  return way() == direction::in ? start({request_kind::readable, socket_->descriptor})
+                                : wait_for_room();
 }
 
 int readiness_operation::call(host& machine, int descriptor) noexcept {

@@ -4,6 +4,8 @@
 #include "io/socket_state.hpp"
 #include "scheduler/worker.hpp"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <climits>
@@ -118,10 +120,26 @@ void request_operation::complete(completion& news) noexcept {
   wake();
 }
 
+/// io_uring may end every poll on a socket whose peer has half-closed, whatever was asked for.
+bool request_operation::saw_only_half_close() const noexcept {
+  return started_ == request_kind::writable && result_ == POLLRDHUP;
+}
+
+operation::status request_operation::wait_for_room() noexcept {
+  if (!saw_only_half_close()) return start({request_kind::writable, socket_->descriptor});
+  watcher_ = socket_->machine.watch_output(socket_->descriptor);
+  return watcher_ < 0 ? finish(-watcher_) : start({request_kind::readable, watcher_});
+}
+
+bool request_operation::lacks_room() const noexcept {
+  return started_on_ && (result_ == -EAGAIN || saw_only_half_close());
+}
+
 std::optional<int> request_operation::take_result() noexcept {
   if (!std::exchange(started_on_, nullptr)) return std::nullopt;
+  if (watcher_ >= 0) socket_->machine.close(std::exchange(watcher_, -1));
   if (result_ == -ECANCELED || result_ == -EINTR || result_ == -EAGAIN) return std::nullopt;
-  return result_;
+  return is_poll(started_) ? std::min(result_, 0) : result_;
 }
 
 void request_operation::nudge() noexcept {
@@ -133,13 +151,14 @@ void request_operation::nudge() noexcept {
 }
 
 operation::status sending::attempt(bool cancelled) noexcept {
+  const bool must_wait = lacks_room();
   const int count = take_result().value_or(0);
   if (count < 0) return finish(-count);
   sent_ += count;
   if (!skip(count)) return status::done;
   if (cancelled) return sent_ == 0 ? status::withdrawn : finish(ECANCELED);
   if (socket_->closed) return finish(closed_here);
-  return start(next_request());
+  return must_wait ? wait_for_room() : start(next_request());
 }
 
 bool send_operation::skip(std::size_t count) noexcept {

@@ -9,7 +9,7 @@ enum class request_kind : std::uint8_t {
   /// few buffers' worth, so that the peer cannot outrun the reader. `ENOBUFS`: the pool is empty.
   receive_small,
   receive_large,
-  send,          ///< Some of the `size` bytes at `data`.
+  send,          ///< Some of the `size` bytes at `data`. `EAGAIN`: there is no room.
   send_message,  ///< Some of the `msghdr` at `data`.
   accept,        ///< One connection, as a descriptor like those of `host::accept`.
   readable,      ///< This and the next may complete although the descriptor is not ready.

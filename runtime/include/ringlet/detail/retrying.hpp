@@ -35,10 +35,8 @@ class retrying : public request_operation {
 
  private:
   status attempt(bool cancelled) noexcept final;
-  status wait_until_ready(int last_events) noexcept;
 
   int count_ = 0;
-  int watcher_ = -1;  ///< A descriptor that is polled in the socket's place.
 };
 
 class [[nodiscard("co_await it")]] readiness_operation : public retrying {

@@ -132,14 +132,21 @@ class request_operation : public socket_operation, io_target {
 
   status start(const request& what) noexcept;
 
-  /// The result of the last request, once. Empty if there was none, or it must be repeated.
+  /// Starts a poll for output.
+  status wait_for_room() noexcept;
+  /// Before `take_result`: the last request has found no room to send.
+  bool lacks_room() const noexcept;
+  /// The result of the last request, once, which for a poll is zero or an error. Empty if there was
+  /// none, or it must be repeated.
   std::optional<int> take_result() noexcept;
   bool more_to_read() const noexcept { return more_to_read_; }
 
  private:
   void complete(completion& news) noexcept final;
+  bool saw_only_half_close() const noexcept;
 
   reactor* started_on_ = nullptr;
+  int watcher_ = -1;  ///< A descriptor that is polled in the socket's place.
   request_kind started_{};
 
   // Written without the lock: the wake-up publishes them.
