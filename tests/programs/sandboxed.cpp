@@ -54,9 +54,13 @@ ringlet::task<bool> all_works() {
 int main(int argc, char** argv) try {
   const std::map<std::string, unsigned> calls{{"io_uring_setup", SYS_io_uring_setup},
                                               {"io_uring_register", SYS_io_uring_register},
+                                              {"getrandom", SYS_getrandom},
                                               {"membarrier", SYS_membarrier},
                                               {"openat2", SYS_openat2}};
   for (const char* name : std::span(argv, argc).subspan(1)) refuse(calls.at(name));
+  ringlet::random_generator one;
+  ringlet::random_generator other;
+  if (one() == other()) return 3;
   for (const auto mode :
        {ringlet::scheduling::work_stealing, ringlet::scheduling::leader_followers}) {
     ringlet::runtime runtime({.threads = 3, .mode = mode});

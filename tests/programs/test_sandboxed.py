@@ -23,6 +23,9 @@ class Sandboxed(unittest.TestCase):
     def test_io_uring_needs_no_membarrier(self):
         self.check(["membarrier"], "", 0, "^io_uring: ")
 
+    def test_random_seeds_differ_without_getrandom(self):
+        self.check(["getrandom"], "", 0, "^io_uring: ")
+
     def test_a_demand_is_met_or_refused(self):
         self.check([], "EPOLL", 0, "^epoll: RINGLET_DRIVER")
         self.check(["io_uring_setup"], "io_uring", 1, "seccomp")

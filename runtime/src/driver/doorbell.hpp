@@ -23,10 +23,13 @@ class doorbell {
     lock_.lock();
     io_uring_sqe& entry = own_.next_entry();
     io_uring_prep_msg_ring(&entry, target_, 0, user_data_, 0);
-    // It fails only if the target's queue overflows, and then nobody is sleeping on that.
+    // It can fail only while the target's queue is full, and then nobody is sleeping on that.
     entry.flags |= IOSQE_CQE_SKIP_SUCCESS;
     lock_.unlock();
-    own_.flush(lock_, std::nullopt);
+    // A kernel that is short of memory leaves the entry queued, and no later call need come.
+    do {
+      own_.flush(lock_, std::nullopt);
+    } while (own_.has_unsubmitted());
   }
 
  private:

@@ -17,6 +17,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <tuple>
@@ -60,8 +61,13 @@ std::chrono::system_clock::time_point real_host::wall_time() noexcept {
 
 std::uint64_t real_host::random_seed() noexcept {
   std::uint64_t seed = 0;
-  std::ignore = getrandom(&seed, sizeof seed, GRND_INSECURE);  // It neither blocks nor falls short.
-  return seed;
+  // Linux before 5.6 refuses the first. The second fails early in the boot, and both in some
+  // sandboxes.
+  for (const unsigned flags : {GRND_INSECURE, GRND_NONBLOCK})
+    if (getrandom(&seed, sizeof seed, flags) == sizeof seed) return seed;
+  static std::atomic<std::uint64_t> calls{0};
+  seed = random_generator(wall_time().time_since_epoch().count() + ++calls)();
+  return seed ^ random_generator(getpid())();
 }
 
 std::unique_ptr<driver> real_host::make_driver(const driver_options& options) {

@@ -122,7 +122,7 @@ void uring::enter(unsigned entries, std::optional<clock::duration> limit) noexce
                                       reinterpret_cast<sigset_t*>(&argument), sizeof argument);
   // After these, whatever was not submitted is still queued, and the next call takes it.
   if (outcome >= 0 || outcome == -ETIME || outcome == -EINTR || outcome == -EAGAIN ||
-      outcome == -EBUSY)
+      outcome == -EBUSY || outcome == -ENOMEM)
     return;
   // The kernel holds pointers into tasks that can no longer be told.
   report("io_uring_enter failed: " + std::system_category().message(-outcome));
