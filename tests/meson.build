@@ -69,6 +69,10 @@ endforeach
 misuse = executable('misuse', 'programs/misuse.cpp', dependencies: ringlet_dep)
 test('misuse', python, args: files('programs/test_misuse.py'), suite: 'programs',
      depends: misuse, env: {'MISUSE': misuse.full_path()})
+test('borrowing', python, suite: ['programs', 'one-thread'], timeout: 300,
+     args: [files('programs/test_borrowing.py'), cpp.cmd_array(),
+            '-I' + meson.project_source_root() / 'runtime/include',
+            '-I' + meson.project_source_root() / 'net/include'])
 sandboxed = executable('sandboxed', 'programs/sandboxed.cpp', dependencies: ringlet_net_dep)
 test('sandboxed', python, args: files('programs/test_sandboxed.py'), suite: 'programs',
      depends: sandboxed, env: {'SANDBOXED': sandboxed.full_path()}, timeout: 300)

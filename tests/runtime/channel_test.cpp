@@ -183,3 +183,21 @@ TEST_CASE("a spawned send or receive keeps its end of the channel") {
   CHECK(in.receive().get().value() == 1);
   CHECK(rt.spawn(std::exchange(in, {}).receive()).get().value() == 2);
 }
+
+TEST_CASE("a send leaves its item with the caller, through every combinator") {
+  auto [out, in] = make_channel<boxed>(1);
+  test::run([&]() -> task<> {
+    (co_await shield(with_priority(priority::high, out.send(std::make_unique<int>(1))))).value();
+    boxed item = std::make_unique<int>(2);
+    // NOLINTBEGIN(bugprone-use-after-move): a send that failed has not moved it.
+    co_await when_any(named("sender", out.send(std::move(item))), sleep_for(1ms));
+    const result<> late = co_await timeout(1ms, with_stop_token({}, out.send(std::move(item))));
+    CHECK(late.error() == std::errc::timed_out);
+    auto [sent, first] =
+        co_await when_all(catch_cancellation(out.send(std::move(item))), in.receive());
+    // NOLINTEND(bugprone-use-after-move)
+    CHECK(sent.has_value());
+    CHECK(*first.value() == 1);
+  });
+  CHECK(*in.try_receive().value() == 2);
+}

@@ -13,7 +13,8 @@ namespace ringlet {
 /// is gone. Any thread may use it.
 ///
 /// An item is moved from only when the channel takes it. After an error, a timeout, a cancellation
-/// or a lost `select`, the caller still has it. So await a send in the expression that makes it.
+/// or a lost `select`, the caller still has it. So the send of an rvalue compiles only if it is
+/// awaited in the expression that makes it, directly or through combinators.
 template <class T>
 class sender {
   /// Where a copy is as good as the original, the send need not refer to it.
@@ -28,7 +29,7 @@ class sender {
   auto send(T&& item RINGLET_BORROWED) const noexcept
     requires(!copies)
   {
-    return detail::queued<detail::send_request<T, T&&>>(*end_, std::move(item));
+    return detail::borrowed<detail::queued<detail::send_request<T, T&&>>>(*end_, std::move(item));
   }
   auto send(const T& item) const
     requires std::copy_constructible<T>

@@ -35,11 +35,9 @@ class naming : public join, public native_awaitable {
   void cancel_children() noexcept final { child_.cancel(); }
 };
 
-template <class T, bool Borrows>
+template <class T>
 class [[nodiscard("co_await it")]] named_awaiter final : public naming {
  public:
-  static constexpr bool borrows = Borrows;
-
   named_awaiter(std::string name, task<T> work) noexcept
       : naming(std::move(name)), work_(std::move(work)) {}
 
@@ -67,8 +65,9 @@ class [[nodiscard("co_await it")]] named_awaiter final : public naming {
 /// Runs `work` under a name, which dumps and stall reports show, and yields its value: as in
 /// `spawn(named("cleaner", clean()))`. Cancelling it cancels the work.
 template <runnable Work>
-detail::named_awaiter<value_of<Work>, detail::borrowing<Work>> named(std::string name, Work work) {
-  return {std::move(name), as_task(std::move(work))};
+detail::wrapped_like<detail::named_awaiter<value_of<Work>>, Work> named(std::string name,
+                                                                        Work work) {
+  return {std::move(name), as_task(detail::unwrap(work))};
 }
 
 }  // namespace ringlet

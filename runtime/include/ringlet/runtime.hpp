@@ -30,7 +30,7 @@ class runtime {
   /// its exception. Tasks use `co_await` instead.
   template <runnable Work>
   value_of<Work> block_on(Work work) {
-    return spawn(as_task(std::move(work))).get();
+    return spawn(as_task(detail::unwrap(work))).get();
   }
 
   /// Starts `work`. Any thread may call it. Throws `std::logic_error` after `shutdown`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ringlet/detail/borrowed.hpp>
 #include <ringlet/detail/operation.hpp>
 #include <ringlet/detail/slot.hpp>
 
@@ -72,8 +73,6 @@ class [[nodiscard("co_await it")]] select_awaiter final : public selection {
   using outcome = std::variant<non_void<decltype(std::declval<Operations&>().await_resume())>...>;
 
  public:
-  static constexpr bool borrows = (borrowing<Operations> || ...);
-
   explicit select_awaiter(Operations&&... operations) : branches_(std::move(operations)...) {}
 
   /// Only before it is awaited.
@@ -122,13 +121,15 @@ class [[nodiscard("co_await it")]] select_awaiter final : public selection {
 /// Cancelling it consumes nothing.
 template <class... Operations>
 auto select(Operations... operations) {
-  constexpr bool can_withdraw = (detail::selectable<Operations> && ...);
+  constexpr bool can_withdraw = (detail::selectable<detail::unwrapped<Operations>> && ...);
   static_assert(can_withdraw,
                 "select takes only operations that can be withdrawn: race tasks with when_any");
   static_assert(sizeof...(Operations) - 1 < detail::selection::most_branches,
                 "select takes from 1 to 64 operations");
-  if constexpr (can_withdraw)
-    return detail::select_awaiter<Operations...>(std::move(operations)...);
+  if constexpr (can_withdraw) {
+    using awaiter = detail::select_awaiter<detail::unwrapped<Operations>...>;
+    return detail::wrapped_like<awaiter, Operations...>(detail::unwrap(operations)...);
+  }
 }
 
 }  // namespace ringlet

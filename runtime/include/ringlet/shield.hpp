@@ -88,16 +88,18 @@ class [[nodiscard("co_await it")]] catch_awaiter final : public call {
 /// Runs `work` to its end, and yields its value. Cancellation does not reach it, and takes effect
 /// at the next await. Put a `timeout` inside to bound it.
 template <runnable Work>
-detail::shield_awaiter<value_of<Work>> shield(Work work) {
-  return detail::shield_awaiter<value_of<Work>>(as_task(std::move(work)));
+auto shield(Work work) {
+  return detail::wrapped_like<detail::shield_awaiter<value_of<Work>>, Work>(
+      as_task(detail::unwrap(work)));
 }
 
 /// Runs `work`, and yields its value as a `result`. Cancelling it unwinds the work but not the
 /// caller, who gets `std::errc::operation_canceled`, stays cancelled, and unwinds at the next await
 /// outside a shield.
 template <runnable Work>
-detail::catch_awaiter<value_of<Work>> catch_cancellation(Work work) {
-  return detail::catch_awaiter<value_of<Work>>(as_task(std::move(work)));
+auto catch_cancellation(Work work) {
+  return detail::wrapped_like<detail::catch_awaiter<value_of<Work>>, Work>(
+      as_task(detail::unwrap(work)));
 }
 
 }  // namespace ringlet

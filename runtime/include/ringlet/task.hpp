@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ringlet/detail/borrowed.hpp>
 #include <ringlet/detail/foreign.hpp>
 #include <ringlet/detail/misuse.hpp>
 #include <ringlet/detail/promise.hpp>
@@ -34,6 +35,12 @@ struct awaiting_promise : promise_base {
       static_assert(awaitable<Awaitable>, "the operand of co_await is no task or other awaitable");
       return std::suspend_never();
     }
+  }
+
+  template <class Work>
+  [[gnu::always_inline]] auto await_transform(
+      borrowed<Work> source, std::source_location here = std::source_location::current()) noexcept {
+    return await_transform(unwrap(source), here);
   }
 
  private:

@@ -32,11 +32,9 @@ class timeout_base : public timed_join, public native_awaitable {
   bool parent_unwinds() noexcept final { return a_child_was_cancelled() && parent_is_cancelled(); }
 };
 
-template <class T, bool Borrows>
+template <class T>
 class [[nodiscard("co_await it")]] timeout_awaiter final : public timeout_base {
  public:
-  static constexpr bool borrows = Borrows;
-
   timeout_awaiter(expiry until, task<T> work) noexcept
       : timeout_base(until), work_(std::move(work)) {}
 
@@ -74,16 +72,17 @@ class [[nodiscard("co_await it")]] timeout_awaiter final : public timeout_base {
 ///
 /// Cancelling it cancels the work.
 template <runnable Work>
-detail::timeout_awaiter<value_of<Work>, detail::borrowing<Work>> timeout(delay limit, Work work) {
-  return {limit, as_task(std::move(work))};
+detail::wrapped_like<detail::timeout_awaiter<value_of<Work>>, Work> timeout(delay limit,
+                                                                            Work work) {
+  return {limit, as_task(detail::unwrap(work))};
 }
 
 /// The same with a deadline, which several steps can share. If it has passed, the work starts
 /// out cancelled.
 template <runnable Work>
-detail::timeout_awaiter<value_of<Work>, detail::borrowing<Work>> timeout(clock::time_point deadline,
-                                                                         Work work) {
-  return {deadline, as_task(std::move(work))};
+detail::wrapped_like<detail::timeout_awaiter<value_of<Work>>, Work> timeout(
+    clock::time_point deadline, Work work) {
+  return {deadline, as_task(detail::unwrap(work))};
 }
 
 }  // namespace ringlet

@@ -191,7 +191,8 @@ class all_awaiter final : public pack_join<T...> {
 template <runnable... Work>
   requires(sizeof...(Work) > 0)
 [[gnu::always_inline]] inline auto when_all(Work... work) {
-  return detail::task_pack<detail::all_awaiter, value_of<Work>...>(as_task(std::move(work))...);
+  using pack = detail::task_pack<detail::all_awaiter, value_of<Work>...>;
+  return detail::wrapped_like<pack, Work...>(as_task(detail::unwrap(work))...);
 }
 
 }  // namespace ringlet

@@ -128,8 +128,6 @@ auto when_all(std::vector<task<T>>&& tasks) {
 /// The same for any range of work, whose elements are moved from at the call.
 template <class Range, runnable Work = std::iter_value_t<std::ranges::iterator_t<Range>>>
 auto when_all(Range&& range) {
-  static_assert(!detail::borrowing<Work>,
-                "each of these refers to an argument that may be gone: use coroutines that own it");
   std::vector<task<value_of<Work>>> tasks;
   if constexpr (std::ranges::sized_range<Range>) tasks.reserve(std::ranges::size(range));
   for (auto&& each : range) tasks.push_back(as_task(std::move(each)));

@@ -57,7 +57,8 @@ class any_awaiter final : public pack_join<T...> {
 template <runnable... Work>
   requires(sizeof...(Work) > 0)
 auto when_any(Work... work) {
-  return detail::task_pack<detail::any_awaiter, value_of<Work>...>(as_task(std::move(work))...);
+  using pack = detail::task_pack<detail::any_awaiter, value_of<Work>...>;
+  return detail::wrapped_like<pack, Work...>(as_task(detail::unwrap(work))...);
 }
 
 }  // namespace ringlet

@@ -70,8 +70,9 @@ class [[nodiscard("co_await it")]] priority_awaiter final : public priority_swit
 
 /// Runs `work` at another priority, and yields its value. Cancelling it cancels the work.
 template <runnable Work>
-detail::priority_awaiter<value_of<Work>> with_priority(priority rank, Work work) {
-  return {rank, as_task(std::move(work))};
+detail::wrapped_like<detail::priority_awaiter<value_of<Work>>, Work> with_priority(priority rank,
+                                                                                   Work work) {
+  return {rank, as_task(detail::unwrap(work))};
 }
 
 /// The calling task's priority. It is normal on threads that are not workers.

@@ -82,6 +82,15 @@ class udp_socket : io::socket {
     return send_messages(detail::one_outgoing{{data, to}});
   }
   auto send(io::bytes data) noexcept { return send_messages(detail::one_outgoing{{data}}); }
+  /// The send of a temporary compiles only if it is awaited in the expression that makes it.
+  template <ringlet::detail::temporary_bytes Range>
+  auto send_to(Range&& data RINGLET_BORROWED, const endpoint& to) noexcept {
+    return ringlet::detail::borrowed(send_to(io::bytes(data), to));
+  }
+  template <ringlet::detail::temporary_bytes Range>
+  auto send(Range&& data RINGLET_BORROWED) noexcept {
+    return ringlet::detail::borrowed(send(io::bytes(data)));
+  }
 
   /// Sends them in order, many in each system call. After an error or a cancellation, `sent()`
   /// counts the datagrams that went out. The socket must outlive this and the next.

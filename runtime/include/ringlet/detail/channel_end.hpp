@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ringlet/detail/borrowed.hpp>
 #include <ringlet/detail/misuse.hpp>
 #include <ringlet/detail/waiter_list.hpp>
 #include <ringlet/error.hpp>
@@ -96,6 +97,12 @@ template <class Request>
     -> decltype(operation.await_resume()) {
   if (!operation.try_now()) return otherwise;
   return operation.await_resume();
+}
+
+template <class Request>
+[[gnu::always_inline]] inline auto outcome_now(borrowed<queued<Request>> operation,
+                                               errc otherwise) {
+  return outcome_now(unwrap(operation), otherwise);
 }
 
 }  // namespace ringlet::detail

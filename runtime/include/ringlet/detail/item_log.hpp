@@ -66,7 +66,6 @@ template <class T, on_lag Lag>
 struct read_request {
   using state = item_log<T>;
   static constexpr const char* purpose = "a broadcast or a watch";
-  static constexpr bool borrows = true;
 
   bool is_possible(const state& from, bool /*first_in_line*/) const noexcept {
     return cursor->next < from.end || from.closed;
@@ -106,7 +105,7 @@ struct log_reader {
 
   template <on_lag Lag>
   auto read() noexcept {
-    return queued<read_request<T, Lag>>(*end, &cursor);
+    return borrowed<queued<read_request<T, Lag>>>(*end, &cursor);
   }
 
   handle end;

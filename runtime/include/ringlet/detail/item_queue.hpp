@@ -61,7 +61,6 @@ struct send_request {
   using state = item_queue<T>;
   using handle = channel_end<state, side::sending>;
   static constexpr const char* purpose = "room in a channel";
-  static constexpr bool borrows = std::is_reference_v<Item>;
 
   bool is_possible(const state& to, bool /*first_in_line*/) const noexcept {
     return !to.items.full() || to.closed;

@@ -57,10 +57,6 @@ inline void defer(promise_base& task) noexcept { this_thread.forks.push(task); }
 /// A base for the awaitables that keep `this_thread.last_ending` true. Others are bridged.
 struct native_awaitable {};
 
-/// Work that refers to an argument, which may be a temporary, until it has been awaited.
-template <class Work>
-concept borrowing = Work::borrows;
-
 // A native `await_suspend` returns one of these, or false to go on.
 
 [[nodiscard]] inline bool stay_suspended() noexcept {

@@ -82,8 +82,6 @@ class spawned final : public spawned_base {
 
 template <runnable Work>
 spawned<value_of<Work>>* make_spawned(priority rank, Work work) {
-  static_assert(!borrowing<Work>,
-                "this refers to an argument that will be gone: spawn a coroutine that owns it");
   return new spawned(rank, as_task(std::move(work)));
 }
 

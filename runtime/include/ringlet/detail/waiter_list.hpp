@@ -105,8 +105,6 @@ class [[nodiscard("co_await it")]] queued : public queued_operation {
   using state = typename Request::state;
 
  public:
-  static constexpr bool borrows = borrowing<Request>;
-
   template <class... Arguments>
   explicit queued(state& shared, Arguments&&... arguments)
       : queued_operation(shared), request_{std::forward<Arguments>(arguments)...} {}

@@ -12,6 +12,9 @@
 #include <type_traits>
 
 namespace ringlet {
+namespace io {
+class bytes;
+}
 
 namespace detail {
 
@@ -20,6 +23,12 @@ concept byte_range = requires(Range& range) {
   requires sizeof(*std::data(range)) == 1;
   { std::size(range) } -> std::convertible_to<std::size_t>;
 };
+
+/// An argument, as `Range&&` deduces it, that takes its bytes with it at the end of its expression.
+template <class Range>
+concept temporary_bytes = byte_range<Range> && !std::is_lvalue_reference_v<Range> &&
+                          !std::ranges::borrowed_range<std::remove_cv_t<Range>> &&
+                          !std::same_as<std::remove_cv_t<Range>, io::bytes>;
 
 }  // namespace detail
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ringlet/detail/borrowed.hpp>
 #include <ringlet/detail/misuse.hpp>
 #include <ringlet/detail/retrying.hpp>
 #include <ringlet/detail/socket_operations.hpp>
@@ -82,10 +83,17 @@ class socket {
   /// Sends all of `data`, and yields a `send_result`. Cancelling it unwinds the task if no byte has
   /// gone out, and otherwise yields `std::errc::operation_canceled` with the count.
   detail::send_operation send(bytes data) noexcept { return {state(), data}; }
+  /// The send of a temporary, like any `send_vectored` of single pieces, compiles only if it is
+  /// awaited in the expression that makes it.
+  template <detail::temporary_bytes Range>
+  detail::borrowed<detail::send_operation> send(Range&& data RINGLET_BORROWED) noexcept {
+    return send(bytes(data));
+  }
 
   /// Like `send`, for several pieces in one system call.
   auto send_vectored(bytes first, bytes second, bytes third = {}, bytes fourth = {}) noexcept {
-    return detail::vectored_send_operation(state(), std::array{first, second, third, fourth});
+    using operation = detail::vectored_send_operation<std::array<bytes, 4>>;
+    return detail::borrowed<operation>(state(), std::array{first, second, third, fourth});
   }
   auto send_vectored(std::span<const bytes> pieces) noexcept {
     return detail::vectored_send_operation(state(), pieces);

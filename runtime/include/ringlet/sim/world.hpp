@@ -60,11 +60,11 @@ class world {
   /// Runs `work` on a host until it ends, and returns its value or throws its exception.
   template <runnable Work>
   value_of<Work> block_on(host where, Work work) {
-    return wait_for(where.spawn(as_task(std::move(work))));
+    return wait_for(where.spawn(as_task(detail::unwrap(work))));
   }
   template <runnable Work>
   value_of<Work> block_on(Work work) {
-    return block_on(tester(), std::move(work));
+    return block_on(tester(), detail::unwrap(work));
   }
 
   template <class T>

@@ -53,11 +53,16 @@ class stream {
   /// yields `std::errc::operation_canceled` with the count of what was. Those bytes go out by
   /// themselves, ahead of later ones, as long as the stream is open; `shutdown_send` waits for
   /// them.
-  task<io::send_result> send(io::bytes data) { return send_vectored(data, {}); }
+  task<io::send_result> send(io::bytes data) { return send_vectored(data, {}).work; }
+  template <ringlet::detail::temporary_bytes Range>
+  ringlet::detail::borrowed<task<io::send_result>> send(Range&& data RINGLET_BORROWED) {
+    return send_vectored(data, {});
+  }
 
   /// Like `send`. Small pieces share a record.
-  task<io::send_result> send_vectored(io::bytes first, io::bytes second, io::bytes third = {},
-                                      io::bytes fourth = {}) {
+  ringlet::detail::borrowed<task<io::send_result>> send_vectored(io::bytes first, io::bytes second,
+                                                                 io::bytes third = {},
+                                                                 io::bytes fourth = {}) {
     return connection::send(shared(), std::array{first, second, third, fourth});
   }
   task<io::send_result> send_vectored(std::span<const io::bytes> pieces) {
