@@ -38,6 +38,8 @@ void watchdog::run() noexcept {
       changed_.wait(guard, [this] { return stopping_ || !dormant_; });
     dormant_ = false;
   }
+  guard.unlock();
+  stalls_.finish();
 }
 
 void watchdog::stop() noexcept {
