@@ -2,10 +2,10 @@
 #include <ringlet/error.hpp>
 #include <ringlet/file.hpp>
 #include <ringlet/io/piecewise.hpp>
-#include <ringlet/sim/active.hpp>
 
 #include "driver/system_call.hpp"
 #include "io/open_file.hpp"
+#include "io/real_call.hpp"
 
 #include <fcntl.h>
 #include <linux/openat2.h>
@@ -19,12 +19,10 @@ namespace ringlet {
 namespace {
 
 using detail::from_negated;
+using detail::has_zero;
 using detail::or_errno;
 using detail::request_kind;
 using detail::shared_file;
-
-/// The kernel would take a path to end there.
-bool has_zero(const std::string& path) { return path.find('\0') != std::string::npos; }
 
 result<> to_result(int outcome) {
   return outcome < 0 ? result<>(from_negated(outcome)) : result<>();
@@ -84,8 +82,7 @@ result<file_status> status_of_open(const shared_file& opened) {
 task<result<std::size_t>> read_all(shared_file source, std::span<std::byte> into,
                                    std::uint64_t offset) {
   constexpr std::size_t most_at_once = std::size_t{256} * 1024;
-  if (!source) co_return errc::closed;
-  if (sim::is_active()) co_return errc::not_simulated;
+  if (const std::error_code error = why_unusable(source.get())) co_return error;
   std::size_t done = 0;
   while (done < into.size()) {
     co_await checkpoint();
@@ -120,8 +117,8 @@ task<result<>> flush(shared_file target, request_kind kind) {
 /// `call` returns what the system call does.
 template <class Call>
 task<result<>> in_pool(const char* name, Call call) {
-  if (sim::is_active()) co_return errc::not_simulated;
-  co_return to_result(co_await blocking(name, [&call] { return or_errno(call()); }));
+  return detail::real_call(
+      name, [call = std::move(call)]() mutable { return to_result(or_errno(call())); });
 }
 
 task<result<>> fail(std::error_code error) { co_return error; }
@@ -132,7 +129,7 @@ task<result<>> invalid() { return fail(std::make_error_code(std::errc::invalid_a
 
 task<result<file>> file::open_in(shared_file directory, bool beneath, std::string path,
                                  open_options options) {
-  if (sim::is_active()) co_return errc::not_simulated;
+  if (const std::error_code refusal = detail::refusal_if_simulated()) co_return refusal;
   if (beneath && !directory) co_return errc::closed;
   const bool changes = options.create || options.exclusive || options.truncate;
   if (has_zero(path) || (changes && !options.write)) co_return std::errc::invalid_argument;
@@ -198,9 +195,9 @@ task<result<>> file::close() {
 }
 
 task<result<file_status>> status_of(std::string path) {
-  if (sim::is_active()) co_return errc::not_simulated;
   if (has_zero(path)) co_return std::errc::invalid_argument;
-  co_return co_await blocking("stat", [&path] { return status_at(AT_FDCWD, path.c_str(), 0); });
+  co_return co_await detail::real_call("stat",
+                                       [&path] { return status_at(AT_FDCWD, path.c_str(), 0); });
 }
 
 task<result<>> rename_file(std::string from, std::string to) {

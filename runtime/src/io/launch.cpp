@@ -1,6 +1,7 @@
 #include "io/launch.hpp"
 
 #include "driver/system_call.hpp"
+#include "io/real_call.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -9,11 +10,6 @@
 
 namespace ringlet::detail {
 namespace {
-
-bool any_has_zero(std::span<const std::string> words) {
-  return std::ranges::any_of(words,
-                             [](const auto& word) { return word.find('\0') != std::string::npos; });
-}
 
 std::vector<char*> c_strings(std::vector<std::string>& words) {
   std::vector<char*> pointers(words.size() + 1);
@@ -76,9 +72,9 @@ class preparation : immovable {
 }  // namespace
 
 result<launched> launch(std::vector<std::string>& command, process_options& options) {
-  if (command.empty() || any_has_zero(command) ||
-      (options.environment && any_has_zero(*options.environment)) ||
-      (options.directory && any_has_zero({&*options.directory, 1})))
+  if (command.empty() || std::ranges::any_of(command, has_zero) ||
+      (options.environment && std::ranges::any_of(*options.environment, has_zero)) ||
+      (options.directory && has_zero(*options.directory)))
     return std::errc::invalid_argument;
 
   launched child;

@@ -2,9 +2,9 @@
 
 #include <ringlet/blocking.hpp>
 #include <ringlet/error.hpp>
-#include <ringlet/sim/active.hpp>
 
 #include "driver/system_call.hpp"
+#include "io/real_call.hpp"
 #include "scheduler/worker.hpp"
 
 #include <sys/uio.h>
@@ -69,10 +69,13 @@ int open_file::read_cached(io::mutable_bytes into, std::uint64_t offset) const n
   return or_errno(preadv2(descriptor(), &piece, 1, static_cast<off_t>(offset), RWF_NOWAIT));
 }
 
+std::error_code why_unusable(const open_file* opened) noexcept {
+  return opened ? refusal_if_simulated() : errc::closed;
+}
+
 task<result<std::size_t>> perform(shared_file target, request what) {
   constexpr std::size_t largest = std::size_t{1} << 30;
-  if (!target) co_return errc::closed;
-  if (sim::is_active()) co_return errc::not_simulated;
+  if (const std::error_code error = why_unusable(target.get())) co_return error;
   if (!is_valid_offset(what.offset)) co_return std::errc::invalid_argument;
   what.descriptor = target->descriptor();
   what.size = std::min(what.size, largest);

@@ -32,6 +32,9 @@ class open_file {
 
 using shared_file = std::shared_ptr<open_file>;
 
+/// Empty if the calling task may use the file. It is null once it is closed.
+std::error_code why_unusable(const open_file* opened) noexcept;
+
 /// Carries out a request on a file, through the driver if that can and in the blocking pool if not.
 task<result<std::size_t>> perform(shared_file target, request what);
 

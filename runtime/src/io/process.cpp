@@ -1,11 +1,11 @@
 #include <ringlet/blocking.hpp>
 #include <ringlet/process.hpp>
 #include <ringlet/shield.hpp>
-#include <ringlet/sim/active.hpp>
 #include <ringlet/spawn.hpp>
 
 #include "driver/system_call.hpp"
 #include "io/launch.hpp"
+#include "io/real_call.hpp"
 
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -77,9 +77,8 @@ class process::child : detail::immovable {
 };
 
 task<result<process>> process::spawn(std::vector<std::string> command, process_options options) {
-  if (sim::is_active()) co_return errc::not_simulated;
   result<detail::launched> launched =
-      co_await blocking("spawn", [&] { return detail::launch(command, options); });
+      co_await detail::real_call("spawn", [&] { return detail::launch(command, options); });
   if (!launched) co_return launched.error();
   auto started = std::make_unique<child>(launched->id);
   const int watcher = or_errno(syscall(SYS_pidfd_open, started->id, 0));

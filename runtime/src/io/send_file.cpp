@@ -52,8 +52,7 @@ ssize_t load(extent piece) {
 }
 
 task<result<std::size_t>> send_piece(socket_state& socket, extent piece) {
-  if (!piece.source) co_return errc::closed;
-  if (host::current().is_simulated()) co_return errc::not_simulated;
+  if (const std::error_code error = why_unusable(piece.source)) co_return error;
   if (piece.source->is_direct()) co_return std::errc::invalid_argument;
   if (!looks_cached(piece)) co_await blocking("send_file", [piece] { return load(piece); });
   const result<std::size_t> count = co_await send_file_operation(socket, piece);

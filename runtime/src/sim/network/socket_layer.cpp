@@ -1,12 +1,10 @@
 #include "sim/network/socket_layer.hpp"
 
-#include "driver/system_call.hpp"
 #include "sim/network/descriptor_table.hpp"
 #include "sim/network/tcp_socket.hpp"
 #include "sim/network/udp_socket.hpp"
 
 #include <poll.h>
-#include <unistd.h>
 
 namespace ringlet::detail {
 namespace {
@@ -117,14 +115,9 @@ int socket_layer::send_messages(int socket, std::span<mmsghdr> messages) noexcep
   });
 }
 
-int socket_layer::send_file(int socket, int file, std::uint64_t offset,
-                            std::size_t count) noexcept {
-  return with(socket, [&](inet::socket& it) {
-    if (!it.is_writable()) return -EAGAIN;
-    std::vector<std::byte> piece(std::min<std::size_t>(count, large_buffer_size));
-    const int got = or_errno(pread(file, piece.data(), piece.size(), static_cast<off_t>(offset)));
-    return got <= 0 ? got : it.write({piece.data(), static_cast<std::size_t>(got)});
-  });
+int socket_layer::send_file(int /*socket*/, int /*file*/, std::uint64_t /*offset*/,
+                            std::size_t /*count*/) noexcept {
+  return -EOPNOTSUPP;  // It has no files.
 }
 
 int socket_layer::shutdown(int socket, int how) noexcept {
