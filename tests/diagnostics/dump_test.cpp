@@ -178,6 +178,53 @@ TEST_CASE("a stall is reported once, with the task's name and place") {
   CHECK(reports() == 1);
 }
 
+TEST_CASE("rescues go on while the log's sink blocks on a stall report") {
+  std::atomic<bool> in_sink = false;
+  std::atomic<bool> released = false;
+  ringlet::log_sink earlier = ringlet::set_log_sink([&](std::string_view /*line*/) {
+    in_sink = true;
+    test::block_until([&] { return released.load(); });
+  });
+  {
+    ringlet::runtime_options options = test::options(2);
+    options.stall_threshold = 5ms;
+    ringlet::runtime runtime(options);
+    ringlet::event go;
+    const auto woken = runtime.spawn([&]() -> task<> {
+      co_await go.wait();
+      released = true;
+    });
+    runtime.block_on([&]() -> task<> {
+      co_await ringlet::sleep_for(1ms);
+      test::block_until([&] { return in_sink.load(); });
+      go.set();  // Queues that task behind this one.
+      test::block_until([&] { return released.load(); });
+    });
+  }
+  ringlet::set_log_sink(std::move(earlier));
+  CHECK(released);
+}
+
+TEST_CASE("a dump of the calling task's runtime needs a task", "[once]") {
+  CHECK_THROWS_AS(ringlet::dump_tasks(), std::logic_error);
+}
+
+TEST_CASE("a real runtime is told by the real clock, also from a world's thread", "[once]") {
+  std::atomic<bool> released = false;
+  ringlet::runtime runtime(test::options(2));
+  const auto sleeper = runtime.spawn(named("sleeper", ringlet::sleep_for(1h)));
+  const auto call =
+      runtime.spawn(ringlet::blocking([&] { test::block_until([&] { return released.load(); }); }));
+  test::block_until([&] { return runtime.metrics().blocking.busy == 1; });
+  ringlet::sim::world world(1);
+  world.run_for(24h * 365 * 10);
+  const std::string state = once_it(runtime, "sleeper", "a timer").state;
+  const std::optional<ringlet::blocking_call_info> oldest = runtime.metrics().blocking.oldest;
+  released = true;
+  CHECK_FALSE(mentions(state, "due in 0.000 s"));
+  CHECK((oldest && oldest->age < 24h));
+}
+
 TEST_CASE("many tasks that each hold the worker briefly are no stall") {
   using ringlet::clock;
   const test::captured_log log;

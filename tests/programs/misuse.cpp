@@ -50,7 +50,6 @@ void wake_from_a_thread() {
 int main(int argc, char** argv) try {
   const std::string_view mistake = argc > 1 ? argv[1] : "";
   if (mistake == "get-in-simulation") ringlet::sim::world(1).tester().spawn(nothing()).get();
-  if (mistake == "dump") ringlet::dump_tasks();
   if (mistake == "thread-in-simulation") wake_from_a_thread();
   if (mistake == "abort-in-sweep")
     ringlet::sim::for_each_seed(9, [](std::uint64_t seed) { seed == 7 ? std::abort() : void(); });

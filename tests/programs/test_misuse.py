@@ -17,7 +17,6 @@ ADVICE = {
     "result": "test it, or call value()",
     "spawn": "use runtime::spawn",
     "get-in-simulation": "use world::wait_for",
-    "dump": "use runtime::dump_tasks",
     "thread-in-simulation": "another thread woke a simulated task",
     "abort-in-sweep": "replay it with RINGLET_SEED=7",
 }

@@ -225,6 +225,25 @@ TEST_CASE("a deadlock ends the run with every task's stack", "[once]") {
   CHECK(mentions(failure_of([&] { world.run_for(1s); }), "failed before"));
 }
 
+TEST_CASE("tasks that await each other's handles are destroyed with their process", "[once]") {
+  const bool cancelled_before = GENERATE(false, true);
+  std::atomic<int> live = 0;
+  std::array<ringlet::join_handle<>, 2> handles;
+  sim::world world(1);
+  const sim::host host = world.add_host("host");
+  for (const std::size_t i : {0, 1})
+    handles.at(i) = host.spawn([&, i]() -> task<> {
+      const test::tracked local(live);
+      co_await handles.at(1 - i);
+    });
+  world.run_for(1s);
+  if (cancelled_before) handles[0].cancel();
+  world.run_for(1s);
+  CHECK(live == 2);
+  host.crash();
+  CHECK(live == 0);
+}
+
 TEST_CASE("a wait that never ends meets the time limit", "[once]") {
   sim::world world(1, {.time_limit = 1min});
   const std::string message = failure_of([&] {

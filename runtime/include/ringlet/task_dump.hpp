@@ -38,7 +38,8 @@ struct task_dump {
   std::vector<task_info> tasks;
 };
 
-/// For the calling task's runtime. Other threads use `runtime::dump_tasks`.
+/// For the calling task's runtime. Throws `std::logic_error` on a thread that is not a worker,
+/// which can use `runtime::dump_tasks`.
 task_dump dump_tasks();
 
 }  // namespace ringlet

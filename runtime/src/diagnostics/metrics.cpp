@@ -7,6 +7,7 @@
 namespace ringlet {
 
 runtime_metrics detail::metrics_of(const scheduler& workers) {
+  const host::visit for_its_clock(workers.machine());
   runtime_metrics snapshot;
   for (const auto& each : workers.workers()) snapshot.workers.push_back(each->metrics());
 

@@ -4,6 +4,7 @@
 #include <ringlet/sim/active.hpp>
 
 #include "driver/epoll_driver.hpp"
+#include "driver/signal_source.hpp"
 #include "driver/system_call.hpp"
 #include "driver/unique_descriptor.hpp"
 #include "driver/uring_driver.hpp"
@@ -89,10 +90,16 @@ io::name_answer real_host::look_up(const std::string& name) {
   return answer;
 }
 
-int real_host::start_thread(void* (*call)(void*), void* argument) noexcept {
+int real_host::start_thread(thread_work& work) noexcept {
+  const auto entry = [](void* its_work) -> void* {
+    static_cast<thread_work*>(its_work)->run();
+    return nullptr;
+  };
   pthread_t started{};
-  return pthread_create(&started, nullptr, call, argument);
+  return pthread_create(&started, nullptr, entry, &work);
 }
+
+std::unique_ptr<signal_source> real_host::own_signals() { return nullptr; }
 
 int real_host::open(int family, int type) noexcept {
   return or_errno(::socket(family, type | descriptor_flags, 0));

@@ -13,6 +13,20 @@
 
 namespace ringlet::detail {
 
+/// What a host's thread does.
+class thread_work {
+ public:
+  /// On a thread of its own.
+  virtual void run() noexcept = 0;
+  /// In place of that on a simulated host, which has no threads: one piece of it, without waiting.
+  virtual void run_one_piece() noexcept = 0;
+
+ protected:
+  ~thread_work() = default;
+};
+
+class signal_source;
+
 /// The machine, as the runtime sees it: its clock, its drivers, and the socket calls that never
 /// block. Those mean what the system calls mean, and return a negated `errno` on failure.
 /// None raises `SIGPIPE`.
@@ -22,6 +36,16 @@ class host {
   static host& current() noexcept { return *of_this_thread; }
   static host& real() noexcept;
   void make_current() noexcept { of_this_thread = this; }
+
+  /// Makes a host the current one while it lives.
+  class [[nodiscard]] visit : immovable {
+   public:
+    explicit visit(host& visited) noexcept : outer_(current()) { visited.make_current(); }
+    ~visit() { outer_.make_current(); }
+
+   private:
+    host& outer_;
+  };
 
   virtual bool is_simulated() const noexcept = 0;
   virtual clock::time_point now() noexcept = 0;
@@ -36,9 +60,10 @@ class host {
   /// It blocks.
   virtual io::name_answer look_up(const std::string& name) = 0;
 
-  /// Has `call(argument)` run on a new thread. Returns an `errno`, or zero. A simulated host has no
-  /// threads, and makes the call a little later, outside any task.
-  virtual int start_thread(void* (*call)(void*), void* argument) noexcept = 0;
+  /// Starts it a little later, outside any task. Returns an `errno`, or zero.
+  virtual int start_thread(thread_work& work) noexcept = 0;
+  /// Null if its signals are those of the real process.
+  virtual std::unique_ptr<signal_source> own_signals() = 0;
 
   virtual int open(int family, int type) noexcept = 0;
   virtual void close(int socket) noexcept = 0;
@@ -81,7 +106,8 @@ class real_host : public host {
   std::unique_ptr<driver> make_driver(const driver_options& options) override;
 
   io::name_answer look_up(const std::string& name) override;
-  int start_thread(void* (*call)(void*), void* argument) noexcept override;
+  int start_thread(thread_work& work) noexcept override;
+  std::unique_ptr<signal_source> own_signals() override;
 
   int open(int family, int type) noexcept override;
   void close(int socket) noexcept override;

@@ -20,7 +20,8 @@ void pin_to(std::thread& thread, unsigned core) {
 }  // namespace
 
 scheduler::scheduler(const runtime_options& options, host& machine)
-    : has_process_barrier_(options.optional_kernel_features && enable_process_barrier()),
+    : machine_(machine),
+      has_process_barrier_(options.optional_kernel_features && enable_process_barrier()),
       watchdog_(*this, options.stall_threshold.length()),
       workers_stopped_(options.threads) {
   // This is all the difference between the modes: a worker that has a ring to itself always leads.
@@ -35,18 +36,18 @@ scheduler::scheduler(const runtime_options& options, host& machine)
 
   if (machine.is_simulated()) return;
   try {
-    start_threads(options.pin_threads, machine);
+    start_threads(options.pin_threads);
   } catch (...) {
     stop();
     throw;
   }
 }
 
-void scheduler::start_threads(bool pin, host& machine) {
+void scheduler::start_threads(bool pin) {
   const std::vector<unsigned> cores = allowed_cores();
   for (const auto& each : workers_) {
-    threads_.emplace_back([this, &machine, &self = *each] {
-      machine.make_current();
+    threads_.emplace_back([this, &self = *each] {
+      machine_.make_current();
       self.run();
       // Thieves look into this thread's storage, and its exit would cancel its requests.
       workers_stopped_.count_down();

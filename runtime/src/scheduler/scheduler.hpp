@@ -44,6 +44,7 @@ class scheduler : immovable {
   /// For tasks from other threads.
   worker& next_worker() noexcept { return worker_at(submissions_.fetch_add(1, relaxed)); }
 
+  host& machine() const noexcept { return machine_; }
   const driver_info& chosen_driver() const noexcept { return chosen_driver_; }
   bool is_current() const noexcept { return workers_.front()->calling_colleague() != nullptr; }
   bool is_cancelling() const noexcept { return cancelling_; }
@@ -75,10 +76,11 @@ class scheduler : immovable {
  private:
   static constexpr auto relaxed = std::memory_order_relaxed;
 
-  void start_threads(bool pin, host& machine);
+  void start_threads(bool pin);
   void invite_thief() noexcept;
   void wake_one() noexcept;
 
+  host& machine_;
   const bool has_process_barrier_;
   driver_info chosen_driver_{};
   std::vector<std::unique_ptr<reactor>> reactors_;

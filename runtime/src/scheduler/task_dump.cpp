@@ -1,4 +1,3 @@
-#include <ringlet/detail/misuse.hpp>
 #include <ringlet/task_dump.hpp>
 
 #include "scheduler/task_walk.hpp"
@@ -8,6 +7,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <stdexcept>
 
 namespace ringlet {
 
@@ -32,7 +32,7 @@ std::string task_dump::to_string() const {
 task_dump dump_tasks() {
   const detail::worker* self = detail::this_thread.self;
   if (!self)
-    detail::misuse("ringlet::dump_tasks was called outside a task: use runtime::dump_tasks");
+    throw std::logic_error("dump_tasks was called outside a task: use runtime::dump_tasks");
   return detail::dump_tasks_of(self->owner());
 }
 

@@ -42,6 +42,7 @@ struct findings final : wait_report, immovable {
     std::ranges::reverse(awaits);
   }
 
+  void has_not_started() override { is_unstarted = true; }
   void waits_for(std::string_view what, std::string_view detail) override {
     reason += reason.empty() ? "waits for " : " or ";
     reason += detail.empty() ? std::string(what) : fmt::format("{} ({})", what, detail);
@@ -68,6 +69,7 @@ struct findings final : wait_report, immovable {
   void has_member(strand& member) override { children.push_back({&member, false}); }
 
   const strand* of_strand = nullptr;
+  bool is_unstarted = false;
   chain awaits;
   std::string reason;
   strand* inner = nullptr;
@@ -114,7 +116,7 @@ class walk {
       findings found;
       queued.describe_queued(found);
       if (found.of_strand) unwaiting_[found.of_strand] = {std::move(found.awaits), {}};
-      if (!found.children.empty()) unstarted_.push_back(found.of_strand);
+      if (found.is_unstarted) unstarted_.push_back(found.of_strand);
     });
     if (const worker::occupation now = busy.current_occupation(); now.running)
       unwaiting_[now.running] = {chain(now.last_await.line() == 0 ? 0 : 1, now.last_await),
@@ -172,7 +174,10 @@ class walk {
 
 }  // namespace
 
-task_dump dump_tasks_of(scheduler& workers) { return std::move(walk(workers).dump); }
+task_dump dump_tasks_of(scheduler& workers) {
+  const host::visit for_its_clock(workers.machine());
+  return std::move(walk(workers).dump);
+}
 
 std::vector<strand*> strands_of(scheduler& workers) { return std::move(walk(workers).strands); }
 

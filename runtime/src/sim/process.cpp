@@ -24,14 +24,12 @@ constexpr std::chrono::sys_days first_day = std::chrono::year(2030) / 1 / 1;
 
 process::process(machine& runs_on)
     : socket_layer(runs_on.world.net, runs_on.node), machine_(runs_on), world_(runs_on.world) {
-  host& outer = current();
-  make_current();
+  const visit from_inside(*this);
   core_ = std::make_unique<runtime_core>(
       runtime_options{
           .threads = 1, .optional_kernel_features = false, .driver = io_driver::simulated},
       *this);
   core_->worker_at(0).sleeper().leave_to_ring();
-  outer.make_current();
 }
 
 process::~process() {
@@ -44,8 +42,8 @@ bool process::step() noexcept {
   was_woken_ = false;
   this_thread.only_unwinds = is_dead_;
   bool has_jobs = true;
-  if (thread_call_ && !thread_start_.is_scheduled()) {
-    std::exchange(thread_call_, nullptr)(thread_argument_);
+  if (thread_work_ && !thread_start_.is_scheduled()) {
+    std::exchange(thread_work_, nullptr)->run_one_piece();
   } else {
     has_jobs = core_->worker_at(0).step(world_.time.random);
   }
@@ -93,7 +91,10 @@ void process::die() noexcept {
   for (alarm* each : {&next_timer_, &end_of_debt_, &thread_start_}) each->unschedule();
   kill();
   core_->cancel_tasks();
-  for (strand* each : strands_of(*core_)) each->cancel();
+  for (strand* each : strands_of(*core_)) {
+    each->cancel();
+    if (const strand::guard held(*each); held.waiting_in()) held.waiting_in()->give_up();
+  }
   wake();
 }
 
@@ -119,9 +120,10 @@ void process::let_go() noexcept {
 
 io::name_answer process::look_up(const std::string& name) { return world_.names.look_up(name); }
 
-int process::start_thread(void* (*call)(void*), void* argument) noexcept {
-  thread_call_ = call;
-  thread_argument_ = argument;
+std::unique_ptr<signal_source> process::own_signals() { return signals.subscribe(); }
+
+int process::start_thread(thread_work& work) noexcept {
+  thread_work_ = &work;
   if (is_dead_) {
     wake();
   } else {

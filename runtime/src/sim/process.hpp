@@ -59,7 +59,8 @@ class process final : public socket_layer {
   void hold() noexcept override;
   void let_go() noexcept override;
   io::name_answer look_up(const std::string& name) override;
-  int start_thread(void* (*call)(void*), void* argument) noexcept override;
+  int start_thread(thread_work& work) noexcept override;
+  std::unique_ptr<signal_source> own_signals() override;
   void on_news() noexcept override { wake(); }
 
   void charge_for_step() noexcept;
@@ -77,8 +78,7 @@ class process final : public socket_layer {
 
   // The blocking pool asks for one thread at a time.
   alarm thread_start_{*this};
-  void* (*thread_call_)(void*) = nullptr;
-  void* thread_argument_ = nullptr;
+  thread_work* thread_work_ = nullptr;
 
   std::unique_ptr<runtime_core> core_;
 };

@@ -2,8 +2,6 @@
 
 #include <ringlet/channel.hpp>
 
-#include "sim/process.hpp"
-
 #include <bitset>
 #include <tuple>
 
@@ -54,10 +52,6 @@ bool signal_board::deliver(int number) {
   bool wanted = false;
   subscriptions_.for_each([&](subscription& each) { wanted |= each.offer(number); });
   return wanted;
-}
-
-std::unique_ptr<signal_source> simulated_signals() {
-  return static_cast<process&>(host::current()).signals.subscribe();
 }
 
 }  // namespace ringlet::detail

@@ -2,7 +2,7 @@
 
 #include <ringlet/detail/intrusive_list.hpp>
 
-#include "toolkit/signal_source.hpp"
+#include "driver/signal_source.hpp"
 
 namespace ringlet::detail {
 

@@ -160,16 +160,13 @@ void simulation::fail(const std::string& cause) {
 
 std::string simulation::dump_tasks() {
   std::string text;
-  host& outer = host::current();
   for (const machine& each : machines_) {
     if (!each.running) continue;
-    each.running->make_current();  // Timers are told by its clock.
     const task_dump dump = dump_tasks_of(each.running->workers());
     if (!dump.tasks.empty())
       text += fmt::format("host {:?}{}:\n{}", each.name, each.is_paused ? " (paused)" : "",
                           dump.to_string());
   }
-  outer.make_current();
   return text;
 }
 

@@ -86,19 +86,10 @@ void blocking_pool::summon_and_unlock() noexcept {
     ++searchers_;
     ++threads_;
     lock_.unlock();
-    start_thread();
+    if (const int error = machine_.start_thread(*this)) fail_to_start(error);
   } else {
     lock_.unlock();
   }
-}
-
-void blocking_pool::start_thread() noexcept {
-  const auto entry = [](void* pool) -> void* {
-    blocking_pool& self = *static_cast<blocking_pool*>(pool);
-    self.machine_.is_simulated() ? self.serve_once() : self.serve();
-    return nullptr;
-  };
-  if (const int error = machine_.start_thread(entry, this)) fail_to_start(error);
 }
 
 void blocking_pool::fail_to_start(int error) noexcept {
@@ -122,7 +113,7 @@ void blocking_pool::fail_to_start(int error) noexcept {
   }
 }
 
-void blocking_pool::serve() noexcept {
+void blocking_pool::run() noexcept {
   pthread_setname_np(pthread_self(), "ringlet-block");
   std::ignore = cores_.apply_to(pthread_self());  // The cpuset may have shrunk since.
   lock_.lock();
@@ -142,8 +133,7 @@ void blocking_pool::serve() noexcept {
   if (predecessor) pthread_join(*predecessor, nullptr);
 }
 
-/// A simulated thread cannot sleep.
-void blocking_pool::serve_once() noexcept {
+void blocking_pool::run_one_piece() noexcept {
   lock_.lock();
   if (!queued_.empty()) run_first_job();
   --searchers_;
@@ -217,10 +207,10 @@ void blocking_pool::stop() noexcept {
   if (last) pthread_join(*last, nullptr);
 }
 
-blocking_call_info blocking_pool::describe(const blocking_job& job) {
+blocking_call_info blocking_pool::describe(const blocking_job& job) const {
   const std::string place = fmt::format("{}:{}", job.origin_.file_name(), job.origin_.line());
   return {.name = job.name_.empty() ? place : fmt::format("{} ({})", job.name_, place),
-          .age = clock::now() - job.submitted_};
+          .age = machine_.now() - job.submitted_};
 }
 
 blocking_metrics blocking_pool::metrics() const {

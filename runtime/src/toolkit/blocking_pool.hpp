@@ -25,7 +25,7 @@ namespace ringlet::detail {
 /// is one that will look at the queue before it sleeps. Whoever queues a job, and a searcher that
 /// takes one and leaves others, summons another only if there is none. So a burst of short jobs
 /// wakes few threads, and a burst of long ones wakes them all, one after the other.
-class blocking_pool : immovable {
+class blocking_pool final : thread_work, immovable {
  public:
   blocking_pool(const blocking_options& options, host& machine);
   ~blocking_pool() { stop(); }
@@ -50,7 +50,7 @@ class blocking_pool : immovable {
     std::atomic<std::uint32_t> summoned{0};
   };
 
-  static blocking_call_info describe(const blocking_job& job);
+  blocking_call_info describe(const blocking_job& job) const;
 
   // These are called with the lock held.
   void enqueue(blocking_job& job) noexcept;
@@ -61,10 +61,9 @@ class blocking_pool : immovable {
   void spin() noexcept;
   bool sleep() noexcept;
 
-  void start_thread() noexcept;
   void fail_to_start(int error) noexcept;
-  void serve() noexcept;
-  void serve_once() noexcept;
+  void run() noexcept override;
+  void run_one_piece() noexcept override;
 
   const blocking_options options_;
   host& machine_;

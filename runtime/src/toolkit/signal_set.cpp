@@ -2,9 +2,9 @@
 // need the signal blocked in every thread, and child processes would inherit that.
 #include <ringlet/io/socket.hpp>
 #include <ringlet/signal_set.hpp>
-#include <ringlet/sim/active.hpp>
 
-#include "toolkit/signal_source.hpp"
+#include "driver/host.hpp"
+#include "driver/signal_source.hpp"
 
 #include <fmt/format.h>
 #include <sys/socket.h>
@@ -135,7 +135,8 @@ class subscription final : public detail::signal_source {
 }  // namespace
 
 signal_set::signal_set(std::initializer_list<int> numbers)
-    : source_(sim::is_active() ? detail::simulated_signals() : std::make_unique<subscription>()) {
+    : source_(detail::host::current().own_signals()) {
+  if (!source_) source_ = std::make_unique<subscription>();
   for (const int number : numbers) {
     if (number < 1 || number > highest_signal)
       fail(EINVAL, fmt::format("there is no signal {}", number));

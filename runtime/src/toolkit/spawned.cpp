@@ -54,7 +54,7 @@ void spawned_base::run() noexcept {
 
 void spawned_base::describe_queued(wait_report& report) {
   report.suspends(*task_);
-  report.has_member(strand_);  // No registry lists it yet.
+  report.has_not_started();
 }
 
 step spawned_base::child_ended(ending how, strand& /*child*/) noexcept {
@@ -109,6 +109,8 @@ bool join_operation::must_start_although_cancelled() noexcept {
 
 operation::status join_operation::advance(bool cancelled) noexcept {
   if (cancelled || stopping_) target_->cancel();
+  // A killed process waits for nobody: two of its tasks may be waiting for each other.
+  if (this_thread.only_unwinds) return status::withdrawn;
   if (target_->add_joiner(*this)) return status::waiting;
   const bool unwinds = began_cancelled_ || (cancelled && target_->was_cancelled());
   return unwinds ? status::withdrawn : status::done;

@@ -101,6 +101,7 @@ class join_operation : public operation, joiner {
   bool must_start_although_cancelled() noexcept final;
   status advance(bool cancelled) noexcept final;
   void interrupt() noexcept final;
+  void on_killed() noexcept final { interrupt(); }
   void describe_wait(wait_report& report) const final { report.waits_for("a spawned task"); }
   void task_finished() noexcept final { wake(); }
 

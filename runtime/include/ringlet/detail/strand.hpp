@@ -15,6 +15,8 @@ class waiter : public job {
   /// the wait may be ending already.
   virtual void interrupt() noexcept = 0;
 
+  /// Its simulated process was killed: like `interrupt`, for a wait that outlasts that.
+  virtual void on_killed() noexcept {}
   /// For a dump, with the strand locked.
   virtual void describe(wait_report& report) = 0;
 

@@ -17,6 +17,9 @@ class wait_report {
   /// The innermost coroutine of the chain that is suspended in it.
   virtual void suspends(const promise_base& task) = 0;
 
+  /// The task is a spawned one that no registry lists yet.
+  virtual void has_not_started() = 0;
+
   /// Each call adds an alternative. `what` follows "waits for", and `detail` follows that.
   virtual void waits_for(std::string_view what, std::string_view detail = {}) = 0;
   virtual void waits_for_socket(std::string_view what, int descriptor) = 0;

@@ -19,7 +19,4 @@ class signal_source : immovable {
   virtual task<int> next() = 0;
 };
 
-/// Those of the calling thread's simulated host.
-std::unique_ptr<signal_source> simulated_signals();
-
 }  // namespace ringlet::detail
