@@ -2,6 +2,7 @@
 
 #include "scheduler/task_walk.hpp"
 #include "sim/machine.hpp"
+#include "sim/network/node.hpp"
 #include "sim/simulation.hpp"
 
 #include <utility>
@@ -29,7 +30,18 @@ process::process(machine& runs_on)
       runtime_options{
           .threads = 1, .optional_kernel_features = false, .driver = io_driver::simulated},
       *this);
-  core_->worker_at(0).sleeper().leave_to_ring();
+  worker& only = core_->worker_at(0);
+  only.sleeper().leave_to_ring();
+
+  footprint& in_use = world_.net.node_at(runs_on.node).in_use;
+  in_use[footprint::part::process] = memory_hint::of(*this);
+  in_use[footprint::part::machine] = memory_hint::of(runs_on.local_clock);
+  in_use[footprint::part::scheduler] = memory_hint::at(core_.get(), 128);  // Up to its workers.
+  in_use[footprint::part::worker_list] = memory_hint::of(core_->workers().front());
+  in_use[footprint::part::worker] = memory_hint::of(only);
+  in_use[footprint::part::reactor] =
+      memory_hint::at(&only.home(), sizeof(reactor) - sizeof(timer_wheel));
+  in_use[footprint::part::driver] = memory_hint::of(only.home().ring());
 }
 
 process::~process() {
@@ -93,7 +105,7 @@ void process::die() noexcept {
   core_->cancel_tasks();
   for (strand* each : strands_of(*core_)) {
     each->cancel();
-    if (const strand::guard held(*each); held.waiting_in()) held.waiting_in()->give_up();
+    if (const strand::guard held(*each); held.waiting_in()) held.waiting_in()->on_killed();
   }
   wake();
 }

@@ -1,5 +1,7 @@
 #include "sim/timeline.hpp"
 
+#include "sim/footprint.hpp"
+
 #include <algorithm>
 
 namespace ringlet::detail {
@@ -16,20 +18,31 @@ void timeline::schedule(event& what, clock::time_point due) {
     heap_.emplace_back();
     what.line_ = this;
   }
-  settle(what.place_, {std::max(due, now_), ++scheduled_, &what});
+  settle(what.place_, {std::max(due, now_), ++scheduled_, false, &what});
 }
 
-void timeline::remove(event& what) noexcept {
+void timeline::post(event& what, clock::time_point due) {
+  heap_.emplace_back();
+  settle(heap_.size() - 1, {std::max(due, now_), ++scheduled_, true, &what});
+}
+
+timeline::event& timeline::remove(std::size_t place) noexcept {
+  event& removed = *heap_[place].what;
+  removed.line_ = nullptr;
   const entry last = heap_.back();
   heap_.pop_back();
-  what.line_ = nullptr;
-  if (last.what != &what) settle(what.place_, last);
+  if (place < heap_.size()) settle(place, last);
+  return removed;
+}
+
+void timeline::put(std::size_t place, const entry& item) noexcept {
+  heap_[place] = item;
+  if (!item.is_posted) item.what->place_ = place;
 }
 
 void timeline::settle(std::size_t place, entry item) noexcept {
   const auto fill_from = [&](std::size_t source) {
-    heap_[place] = heap_[source];
-    heap_[place].what->place_ = place;
+    put(place, heap_[source]);
     place = source;
   };
   while (place > 0 && item.is_before(heap_[(place - 1) / arity])) fill_from((place - 1) / arity);
@@ -40,25 +53,22 @@ void timeline::settle(std::size_t place, entry item) noexcept {
     if (!heap_[earliest].is_before(item)) break;
     fill_from(earliest);
   }
-  heap_[place] = item;
-  item.what->place_ = place;
+  put(place, item);
 }
 
 void timeline::advance() noexcept {
   now_ = next_due();
   while (!heap_.empty() && heap_.front().due == now_) {
-    event& next = *heap_.front().what;
-    remove(next);
+    event& next = remove(0);
+    // An event may lie inside a larger object, such as a packet.
+    if (!heap_.empty()) memory_hint::around(heap_.front().what, 128, 64).fetch();
     next.happen();
   }
+  if (!heap_.empty()) heap_.front().what->is_next();
 }
 
 void timeline::discard_all() noexcept {
-  while (!heap_.empty()) {
-    event& last = *heap_.back().what;
-    remove(last);
-    last.discard();
-  }
+  while (!heap_.empty()) remove(heap_.size() - 1).discard();
 }
 
 }  // namespace ringlet::detail

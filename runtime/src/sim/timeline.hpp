@@ -20,7 +20,7 @@ class timeline : immovable {
     clock::time_point due() const noexcept { return line_->heap_[place_].due; }
 
     void unschedule() noexcept {
-      if (line_) line_->remove(*this);
+      if (line_) line_->remove(place_);
     }
 
    protected:
@@ -29,6 +29,8 @@ class timeline : immovable {
    private:
     friend timeline;
 
+    /// A hint that it will probably happen next.
+    virtual void is_next() const noexcept {}
     /// It is no longer scheduled, and may destroy itself. It must run no task.
     virtual void happen() noexcept = 0;
 
@@ -49,6 +51,9 @@ class timeline : immovable {
 
   /// Moves the event if it is scheduled already. A time that has passed means now.
   void schedule(event& what, clock::time_point due);
+  /// For an event that lives until it happens or is discarded, and is never moved. It does not
+  /// count as scheduled, so the heap need not touch it to tell it its place.
+  void post(event& what, clock::time_point due);
 
   /// `clock::time_point::max()` if nothing is scheduled.
   clock::time_point next_due() const noexcept {
@@ -69,11 +74,13 @@ class timeline : immovable {
     }
 
     clock::time_point due;
-    std::uint64_t number;
+    std::uint64_t number : 63;
+    std::uint64_t is_posted : 1;
     event* what;
   };
 
-  void remove(event& what) noexcept;
+  event& remove(std::size_t place) noexcept;
+  void put(std::size_t place, const entry& item) noexcept;
 
   /// Fills the gap at `place` with `item`, moving it up or down to where it belongs.
   void settle(std::size_t place, entry item) noexcept;

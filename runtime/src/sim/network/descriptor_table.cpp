@@ -62,8 +62,10 @@ struct descriptor_table::slot final : socket_watcher, list_node<slot> {
   lane in, out;
 };
 
-descriptor_table::descriptor_table(std::function<void()> on_news) noexcept
-    : on_news_(std::move(on_news)) {}
+descriptor_table::descriptor_table(footprint& in_use, std::function<void()> on_news) noexcept
+    : in_use_(in_use), on_news_(std::move(on_news)) {
+  in_use[footprint::part::table] = memory_hint::of(*this);
+}
 
 descriptor_table::~descriptor_table() {
   on_news_ = [] {};
@@ -124,6 +126,11 @@ void descriptor_table::start(const request& what, io_target& target) {
   ++in_flight_;
   lane wanted{&target, what};
   if (slot* place = slot_of(what.descriptor)) {
+    // The target of a poll is an operation, in the middle of its task's frame.
+    in_use_[footprint::part::waiter] = memory_hint::around(&target, 256, 128);
+    in_use_[footprint::part::slot] = memory_hint::of(*place);
+    in_use_[footprint::part::slot_list] =
+        memory_hint::of(slots_[what.descriptor - first_descriptor]);
     place->lane_for(what.kind) = wanted;
     place->on_change();
   } else {
@@ -178,6 +185,8 @@ std::size_t descriptor_table::collect() {
   }
   // The targets may start, cancel and close.
   collected_.swap(finished_);
+  in_use_[footprint::part::deliveries] = memory_hint::at(finished_.data(), sizeof(delivery));
+  in_use_[footprint::part::spare_deliveries] = memory_hint::at(collected_.data(), sizeof(delivery));
   const std::size_t count = collected_.size();
   in_flight_ -= count;
   for (auto& [target, news] : collected_) target->complete(news);

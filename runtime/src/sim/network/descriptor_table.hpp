@@ -14,7 +14,7 @@ namespace ringlet::detail::inet {
 class descriptor_table : immovable {
  public:
   /// `on_news` is called when there is a reason to `collect`.
-  explicit descriptor_table(std::function<void()> on_news) noexcept;
+  descriptor_table(footprint& in_use, std::function<void()> on_news) noexcept;
   ~descriptor_table();
 
   /// Null unless it is open.
@@ -54,6 +54,7 @@ class descriptor_table : immovable {
   void advance(lane& way, socket& on);
   void fail(lane& way, int error);
 
+  footprint& in_use_;
   std::function<void()> on_news_;
   std::vector<std::unique_ptr<slot>> slots_;
   std::vector<int> unused_;

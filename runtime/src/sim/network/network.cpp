@@ -10,6 +10,9 @@ namespace {
 
 using inet::packet;
 
+/// Up to here, fetching a footprint costs more than it saves.
+constexpr std::size_t nodes_that_fit_in_cache = 256;
+
 /// So that reordering works on a link without latency too.
 constexpr clock::duration shortest_hold = std::chrono::microseconds(100);
 
@@ -18,6 +21,12 @@ clock::duration up_to(clock::duration most, random_generator& random) {
 }
 
 }  // namespace
+
+void packet::is_next() const noexcept {
+  memory_hint::of(carrier_.node_at(from).sent).fetch();
+  memory_hint::of(carrier_.node_at(to)).fetch();
+  memory_hint::at(this + 1, 64).fetch();  // The start of its payload.
+}
 
 void packet::happen() noexcept { carrier_.arrive(pointer(this)); }
 
@@ -29,8 +38,8 @@ node_id network::add_node(in_addr v4, in6_addr v6) {
   const auto first = inet::ip_address::from(v4);
   const auto second = inet::ip_address::from(v6);
   nodes_.push_back(std::make_unique<inet::node>(*this, id, first, second));
-  owners_.emplace(first, id);
-  owners_.emplace(second, id);
+  routes_.add(first, id);
+  routes_.add(second, id);
   return id;
 }
 
@@ -60,9 +69,7 @@ sim::traffic network::traffic() const {
 sim::traffic network::traffic(node_id sender) const { return nodes_[sender]->sent; }
 
 node_id network::route(node_id from, inet::ip_address to) const noexcept {
-  if (to.is_loopback()) return from;
-  const auto found = owners_.find(to);
-  return found == owners_.end() ? inet::nowhere : found->second;
+  return to.is_loopback() ? from : routes_.owner_of(to);
 }
 
 void network::transmit(packet::pointer sent) {
@@ -93,7 +100,7 @@ void network::launch(packet::pointer sent, const sim::link& quality) {
     clock::time_point& previous = node_at(sent->from).last_arrival_at(sent->to);
     due = previous = std::clamp(previous, due, time_.now() + slowest);
   }
-  time_.schedule(*sent.release(), due);
+  time_.post(*sent.release(), due);
 }
 
 void network::refuse(const inet::packet_header& unwanted, bool by_obstacle) {
@@ -106,6 +113,7 @@ void network::refuse(const inet::packet_header& unwanted, bool by_obstacle) {
 void network::arrive(packet::pointer arrived) {
   inet::node& sender = node_at(arrived->from);
   inet::node& receiver = node_at(arrived->to);
+  if (nodes_.size() > nodes_that_fit_in_cache) receiver.in_use.fetch();
   std::optional<obstacle> met;
   if (!arrived->from_obstacle)
     met =

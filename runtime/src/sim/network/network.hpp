@@ -4,13 +4,13 @@
 
 #include "sim/network/link_table.hpp"
 #include "sim/network/packet.hpp"
+#include "sim/network/route_table.hpp"
 #include "sim/timeline.hpp"
 
 #include <netinet/in.h>
 
 #include <memory>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 namespace ringlet::detail {
@@ -79,7 +79,7 @@ class network : immovable {
   timeline& time_;
   inet::link_table links_;
   std::vector<std::unique_ptr<inet::node>> nodes_;
-  std::unordered_map<inet::ip_address, node_id, inet::ip_address::hash> owners_;
+  inet::route_table routes_;
   std::uint64_t connection_numbers_ = 0;
 };
 

@@ -24,6 +24,9 @@ ip_address node::source_for(ip_address destination) const noexcept {
 std::span<socket* const> node::bound_to(int type, std::uint16_t port) const noexcept {
   const auto found = ports_.find({type, port});
   if (found == ports_.end()) return {};
+  constexpr std::size_t links = 4 * sizeof(void*);  // They come first in a tree's node.
+  in_use[footprint::part::port] = memory_hint::around(&*found, links, sizeof *found);
+  in_use[footprint::part::sockets_on_port] = memory_hint::at(found->second.data(), sizeof(void*));
   return found->second;
 }
 
@@ -77,7 +80,9 @@ void node::receive(packet::pointer arrived) {
   if (arrived->is_tcp()) {
     receive_segment(std::move(arrived));
   } else if (socket* taker = socket_for(SOCK_DGRAM, *arrived)) {
-    static_cast<udp_socket*>(taker)->deliver(std::move(arrived));
+    auto& datagrams = static_cast<udp_socket&>(*taker);
+    in_use[footprint::part::socket] = memory_hint::of(datagrams);
+    datagrams.deliver(std::move(arrived));
   } else {
     net.refuse(*arrived);
   }
@@ -125,6 +130,7 @@ clock::time_point& node::last_arrival_at(node_id receiver) {
   const auto find = [&] {
     return std::ranges::lower_bound(arrivals_, receiver, {}, &arrival::receiver);
   };
+  in_use[footprint::part::arrivals] = memory_hint::at(arrivals_.data(), 2 * sizeof(arrival));
   if (const auto found = find(); found != arrivals_.end() && found->receiver == receiver)
     return found->due;
   if (arrivals_.size() == arrivals_.capacity()) {

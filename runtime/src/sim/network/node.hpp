@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/footprint.hpp"
 #include "sim/network/network.hpp"
 
 #include <map>
@@ -57,6 +58,7 @@ class node : immovable {
   const node_id id;
   bool powered = true;
   sim::traffic sent;
+  mutable footprint in_use;
 
  private:
   using port_key = std::pair<int, std::uint16_t>;  ///< With the socket's type.

@@ -99,6 +99,7 @@ class packet final : public packet_header, public timeline::event, public list_n
       : packet_header(header), carrier_(carrier), size_(size) {}
   ~packet() = default;
 
+  void is_next() const noexcept override;
   void happen() noexcept override;
   void discard() noexcept override { deleter()(this); }
 

@@ -30,7 +30,7 @@ int report(const inet::address& known, int family, io::socket_address& found) {
 
 socket_layer::socket_layer(network& net, node_id node)
     : home_(net.node_at(node)),
-      table_(std::make_unique<inet::descriptor_table>([this] { on_news(); })) {}
+      table_(std::make_unique<inet::descriptor_table>(home_.in_use, [this] { on_news(); })) {}
 
 socket_layer::~socket_layer() = default;
 
