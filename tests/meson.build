@@ -73,6 +73,7 @@ test('borrowing', python, suite: ['programs', 'one-thread'], timeout: 300,
      args: [files('programs/test_borrowing.py'), cpp.cmd_array(),
             '-I' + meson.project_source_root() / 'runtime/include',
             '-I' + meson.project_source_root() / 'net/include'])
+test('layers', python, args: files('programs/test_layers.py'), suite: ['programs', 'one-thread'])
 sandboxed = executable('sandboxed', 'programs/sandboxed.cpp', dependencies: ringlet_net_dep)
 test('sandboxed', python, args: files('programs/test_sandboxed.py'), suite: 'programs',
      depends: sandboxed, env: {'SANDBOXED': sandboxed.full_path()}, timeout: 300)
