@@ -23,7 +23,7 @@ operation::status retrying::attempt(bool cancelled) noexcept {
   // The call would all but surely find nothing. It is skipped only once, so that a run of short
   // waits still gets there.
   if (way() == direction::in && std::exchange(socket_->was_emptied, false) && !is_in_select())
-    return wait_until_ready(0);
+    return start({request_kind::readable, socket_->descriptor});
 
   count_ = is_in_select() ? probe(machine, socket_->descriptor) : 0;
   if (count_ == 0) {
