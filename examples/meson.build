@@ -8,8 +8,8 @@ server_flags_dep = declare_dependency(
 echo_server = executable('echo-server', 'echo_server.cpp', dependencies: server_flags_dep)
 chat_server = executable('chat-server', 'chat_server.cpp', dependencies: server_flags_dep)
 tcp_proxy = executable('tcp-proxy', 'tcp_proxy.cpp', dependencies: server_flags_dep)
-kv_server = executable('kv-server', 'kv/commands.cpp', 'kv/kv_server.cpp', 'kv/requests.cpp',
-                       'kv/store.cpp', dependencies: server_flags_dep)
+kv_server = executable('kv-server', 'kv/commands.cpp', 'kv/kv_server.cpp', 'kv/parser.cpp',
+                       'kv/requests.cpp', 'kv/store.cpp', dependencies: server_flags_dep)
 simulate = executable('simulate', 'simulate.cpp', override_options: quickly_built,
                       dependencies: [ringlet_net_dep, cli11_dep, fmt_dep])
 

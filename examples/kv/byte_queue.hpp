@@ -32,7 +32,7 @@ class byte_queue {
 
   /// Throws `std::bad_alloc` where `try_reserve` would fail.
   template <class... Pieces>
-  void push(Pieces... pieces) {
+  [[gnu::always_inline]] void push(const Pieces&... pieces) {
     if (!try_reserve((std::string_view(pieces).size() + ...))) throw std::bad_alloc();
     char* end = memory_.get() + end_;
     ((end = std::ranges::copy(std::string_view(pieces), end).out), ...);

@@ -8,6 +8,8 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace kv {
 namespace {
@@ -33,12 +35,12 @@ std::string quote(std::string_view word, std::size_t longest = longest_quote) {
 
 /// One request while it is carried out.
 struct call {
-  const request& words;
+  request words;
   store& data;
   replies& out;
   std::string_view name;
 
-  std::span<const std::string_view> arguments() const { return std::span(words).subspan(1); }
+  std::span<const std::string_view> arguments() const { return words.subspan(1); }
 
   void refuse_count() const {
     out.error("ERR wrong number of arguments for " + quote(name) + " command");
@@ -64,6 +66,8 @@ struct call {
     return std::nullopt;
   }
 };
+
+// NOLINTBEGIN(readability-avoid-return-with-void-value): a command ends with its one reply.
 
 void ping(const call& c) {
   if (c.words.size() > 2) return c.refuse_count();
@@ -261,7 +265,9 @@ void describe_commands(const call& c) {
   }
 }
 
-std::string unknown_command(const request& words) {
+// NOLINTEND(readability-avoid-return-with-void-value)
+
+std::string unknown_command(request words) {
   std::string arguments;
   for (std::size_t i = 1; i < words.size() && arguments.size() < longest_quote; ++i)
     arguments += quote(words[i], longest_quote - arguments.size()) + " ";
@@ -270,7 +276,16 @@ std::string unknown_command(const request& words) {
 
 }  // namespace
 
-bool execute(const request& words, store& data, replies& out) {
+void prefetch(const batch& coming, store& data) {
+  if (coming.size() == 1) return;
+  std::array<std::string_view, batch::capacity> likely_keys;
+  for (std::size_t i = 0; i < coming.size(); ++i)
+    if (coming[i].size() > 1) likely_keys[i] = coming[i][1];
+  data.prefetch(likely_keys);
+}
+
+bool execute(request words, store& data, replies& out) {
+  if (words.empty()) return true;
   for (const command& known : commands) {
     if (!spells(words[0], known.name)) continue;
     const call asked{words, data, out, known.name};

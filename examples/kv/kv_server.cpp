@@ -7,6 +7,7 @@
 #include "commands.hpp"
 #include "server_flags.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <exception>
@@ -71,16 +72,22 @@ class session {
   }
 
   void execute_some() {
-    while (is_executing_ && out_.size() < most_gathered_replies) {
-      if (const kv::request* words = in_.next()) {
-        if (kv::execute(*words, data_, out_)) continue;
-      } else {
-        if (in_.failure().empty()) return;
-        out_.error(in_.failure());
+    kv::batch batch;
+    while (may_execute() && in_.peek(batch)) {
+      kv::prefetch(batch, data_);
+      for (std::size_t i = 0; i < batch.size() && may_execute(); ++i) {
+        if (!kv::execute(batch[i], data_, out_)) take_no_more_requests();
+        in_.pop(batch.bytes_of(i));
       }
-      is_executing_ = is_reading_ = false;
+    }
+    if (may_execute() && !in_.failure().empty()) {
+      out_.error(std::string(in_.failure()));
+      take_no_more_requests();
     }
   }
+
+  bool may_execute() const noexcept { return is_executing_ && out_.size() < most_gathered_replies; }
+  void take_no_more_requests() noexcept { is_executing_ = is_reading_ = false; }
 
   /// A send that was cut short says how far it got, and the rest stays in `out_`.
   void note(const ringlet::io::send_result& outcome) {
@@ -91,8 +98,7 @@ class session {
 
   task<> send_rest() { note(co_await peer_.send(out_.text())); }
 
-  /// Many clients write a whole pipeline before they read. If we only sent, both would wait for
-  /// ever.
+  /// Many clients write a whole pipeline before they read. Only sending would deadlock.
   task<> read_ahead() {
     while (is_reading_ && in_.has_room(most_read_ahead)) take(co_await peer_.receive());
     co_await ringlet::sleep_for(ringlet::delay::forever());

@@ -3,38 +3,64 @@
 #include <ringlet/io/chunk.hpp>
 
 #include "byte_queue.hpp"
+#include "parser.hpp"
 
+#include <array>
 #include <cstddef>
-#include <cstdint>
-#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace kv {
 
-inline constexpr std::size_t most_words = std::size_t{1} << 20;
-inline constexpr std::size_t longest_word = std::size_t{64} << 20;
-inline constexpr std::size_t longest_request = std::size_t{128} << 20;
-inline constexpr std::size_t longest_inline_request = std::size_t{64} << 10;
+/// A command's name, and then its arguments. A blank line has neither.
+using request = std::span<const std::string_view>;
 
-/// A command's name, and then its arguments.
-using request = std::vector<std::string_view>;
+/// Requests that have arrived together.
+class batch {
+ public:
+  static constexpr std::size_t capacity = 16;
 
-/// Cuts a client's bytes into requests, and does no I/O. A request that lies within one chunk is
-/// not copied. One that does not is taken up where it broke off, so no byte is parsed over and
-/// over.
+  std::size_t size() const noexcept { return size_; }
+
+  request operator[](std::size_t index) const noexcept {
+    return std::span(words_).subspan(ends_[index], ends_[index + 1] - ends_[index]);
+  }
+
+  std::size_t bytes_of(std::size_t index) const noexcept { return bytes_[index]; }
+
+ private:
+  friend class requests;
+
+  void end_request(std::size_t bytes) noexcept {
+    bytes_[size_] = bytes;
+    ends_[++size_] = words_.size();
+  }
+
+  std::size_t size_ = 0;
+  std::vector<std::string_view> words_;
+  std::string unquoted_;
+  std::array<std::size_t, capacity + 1> ends_{};
+  std::array<std::size_t, capacity> bytes_{};
+};
+
+/// The bytes that a client has sent, as requests. It does no I/O, and copies nothing as long as
+/// each chunk ends with a request.
 class requests {
  public:
   explicit requests(budget& shared) noexcept : carried_(shared) {}
 
   void append(ringlet::io::chunk next);
 
-  /// Valid until the next call of anything. Null if more bytes are needed, or there is a `failure`.
-  const request* next();
+  /// Shows the first requests, which stay valid until the next `append` or `peek`, or their `pop`.
+  /// False if more bytes are needed, or there is a `failure`.
+  bool peek(batch& first);
 
-  /// Why nothing more can be read, as an error for the client; empty while all is well.
-  const std::string& failure() const noexcept { return failure_; }
+  void pop(std::size_t bytes) noexcept;
+
+  /// Once `peek` is false: why it will stay so, as an error for the client, or empty.
+  std::string_view failure() const noexcept;
 
   /// Whether it can take more, and holds fewer than `limit` bytes.
   bool has_room(std::size_t limit) const noexcept {
@@ -42,34 +68,20 @@ class requests {
   }
 
  private:
-  std::string_view unread() const noexcept;
-  void drop(std::size_t count) noexcept;
-  void carry(std::string_view bytes);
-  void wait_for_more();
+  std::string_view unread() const noexcept {
+    return carried_.empty() ? chunk_.text() : carried_.text();
+  }
 
-  // Each of these yields false or nothing if it needs more bytes, or has failed.
-  bool parse_array(std::string_view text);
-  std::optional<std::string_view> parse_word(std::string_view text);
-  bool parse_inline(std::string_view text);
-  std::optional<std::int64_t> parse_length(std::string_view text, std::size_t& position,
-                                           std::int64_t lowest, std::size_t highest,
-                                           std::string_view complaint);
-  std::nullopt_t fail(std::string_view why);
+  bool parse_first(std::string_view text, batch& found);
+  static void parse_more(std::string_view text, batch& found);
+  void carry(std::string_view bytes);
 
   // The bytes are in one of these, and the other is empty.
   ringlet::io::chunk chunk_;
   byte_queue carried_;
 
-  // How far the first request has been parsed.
-  std::size_t parsed_ = 0;
-  std::size_t words_left_ = 0;
-  bool is_whole_ = false;
-
-  request words_;
-  std::string unquoted_;  ///< What the words of an inline request refer to.
-
   bool has_lost_bytes_ = false;
-  std::string failure_;
+  parser parser_;  ///< Knows how much of the first request it has seen.
 };
 
 }  // namespace kv

@@ -70,7 +70,7 @@ void store::locked_key::erase() {
   home_.entries.erase(hash_, name_);
 }
 
-store::store(std::size_t most_bytes) : most_bytes_(most_bytes), memory_(most_bytes) {
+store::store(std::size_t most_bytes) : memory_(most_bytes), most_bytes_(most_bytes) {
   std::random_device kernel;  // A `ringlet::random_generator` is not for secrets.
   for (std::uint64_t& half : secret_) half = std::uniform_int_distribution<std::uint64_t>()(kernel);
 }
@@ -86,6 +86,25 @@ std::size_t store::size() {
 
 std::uint64_t store::hash_of(std::string_view name) const noexcept {
   return sip_hash(name, secret_);
+}
+
+void store::prefetch(std::span<const std::string_view, prefetch_width> names) {
+  std::array<std::uint64_t, prefetch_width> hashes{};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i].empty()) continue;
+    hashes[i] = hash_of(names[i]);
+    shards_[shard_of(hashes[i])].entries.prefetch_slot(hashes[i]);
+  }
+  // Locking waits for a prefetch's page walk, so those of the entries start after the last lock.
+  std::array<std::uintptr_t, prefetch_width> addresses{};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i].empty()) continue;
+    shard& home = shards_[shard_of(hashes[i])];
+    const std::unique_lock held(home.lock, std::try_to_lock);
+    if (held) addresses[i] = home.entries.guess(hashes[i]);
+  }
+  for (const std::uintptr_t address : addresses)
+    if (address != 0) __builtin_prefetch(std::bit_cast<const void*>(address));
 }
 
 store::shard_locks store::lock_shards_of(std::span<const std::string_view> names) {

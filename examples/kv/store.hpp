@@ -78,6 +78,12 @@ class store {
     }
   }
 
+  static constexpr std::size_t prefetch_width = 16;
+
+  /// A look-up spends most of its time on two cache misses. This has those of many keys at once.
+  /// It skips empty names.
+  void prefetch(std::span<const std::string_view, prefetch_width> names);
+
   /// Counts also the keys that have expired and are about to be freed.
   std::size_t size();
 
@@ -100,12 +106,13 @@ class store {
   bool sweep_some(shard& swept);
 
   std::array<shard, shard_count> shards_;
-  std::array<std::uint64_t, 2> secret_{};
-  std::size_t most_bytes_;
 
-  alignas(64) budget memory_;  ///< Apart, since it is written and the secret is read all the time.
+  // The event keeps what all threads write a cache line away from what all of them read.
+  budget memory_;
   std::atomic<instant> next_sweep_ = never;
   ringlet::event sweep_is_sooner_;
+  std::array<std::uint64_t, 2> secret_{};
+  std::size_t most_bytes_;
 };
 
 }  // namespace kv

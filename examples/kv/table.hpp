@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -54,10 +56,25 @@ class entry {
 /// Entries by their key, with linear probing. It grows and shrinks with their number.
 class table {
  public:
+  table() { resize(fewest_slots); }
+
   std::size_t size() const noexcept { return size_; }
 
   entry* find(std::uint64_t hash, std::string_view key) const noexcept {
     return slots_[place_of(hash, key)].held.get();
+  }
+
+  /// Alone of all, this needs no lock: to prefetch from a wrong address does no harm.
+  void prefetch_slot(std::uint64_t hash) const noexcept {
+    const std::uintptr_t address =
+        first_slot_.load(std::memory_order_relaxed) + (wrap(hash) * sizeof(slot));
+    __builtin_prefetch(std::bit_cast<const void*>(address));
+  }
+
+  /// The address of the entry that `find` will most likely look at.
+  std::uintptr_t guess(std::uint64_t hash) const noexcept {
+    const std::size_t place = probe(hash, [&](const slot& here) { return here.hash == hash; });
+    return std::bit_cast<std::uintptr_t>(slots_[place].held.get());
   }
 
   /// Replaces the entry with the same key, if there is one.
@@ -88,26 +105,34 @@ class table {
 
   static constexpr std::size_t fewest_slots = 16;
 
-  std::size_t wrap(std::uint64_t index) const noexcept { return index & (slots_.size() - 1); }
+  std::size_t wrap(std::uint64_t index) const noexcept {
+    return index & mask_.load(std::memory_order_relaxed);
+  }
 
-  /// Where the key is, or else the free slot where it belongs.
+  /// The first slot from the hash's own on that is free or `wanted`.
+  template <class Test>
+  std::size_t probe(std::uint64_t hash, Test wanted) const noexcept {
+    std::size_t index = wrap(hash);
+    while (slots_[index].held && !wanted(slots_[index])) index = wrap(index + 1);
+    return index;
+  }
+
   std::size_t place_of(std::uint64_t hash, std::string_view key) const noexcept {
-    for (std::size_t index = wrap(hash);; index = wrap(index + 1)) {
-      const slot& here = slots_[index];
-      if (!here.held || (here.hash == hash && here.held->key() == key)) return index;
-    }
+    return probe(hash,
+                 [&](const slot& here) { return here.hash == hash && here.held->key() == key; });
   }
 
   void resize(std::size_t count) {
-    for (slot& old : std::exchange(slots_, std::vector<slot>(count))) {
-      if (!old.held) continue;
-      std::size_t index = wrap(old.hash);
-      while (slots_[index].held) index = wrap(index + 1);
-      slots_[index] = std::move(old);
-    }
+    std::vector<slot> old = std::exchange(slots_, std::vector<slot>(count));
+    first_slot_.store(std::bit_cast<std::uintptr_t>(slots_.data()), std::memory_order_relaxed);
+    mask_.store(count - 1, std::memory_order_relaxed);
+    for (slot& each : old)
+      if (each.held) slots_[probe(each.hash, [](const slot&) { return false; })] = std::move(each);
   }
 
-  std::vector<slot> slots_{fewest_slots};  ///< A power of two, and never full.
+  std::vector<slot> slots_;  ///< A power of two, and never full.
+  std::atomic<std::uintptr_t> first_slot_ = 0;
+  std::atomic<std::size_t> mask_ = 0;
   std::size_t size_ = 0;
 };
 

@@ -10,6 +10,10 @@ using namespace ringlet;
 
 namespace {
 
+static_assert(net::serving::borrows_stream<task<> (*)(const net::tcp_stream&)>);
+static_assert(net::serving::borrows_stream<task<> (*)(net::tcp_stream&&, const event&)>);
+static_assert(!net::serving::borrows_stream<task<> (*)(net::tcp_stream, const event&)>);
+
 class server {
  public:
   explicit server(net::connection_handler handler, net::serve_options options = {.drain = 0s})

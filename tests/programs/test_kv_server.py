@@ -156,7 +156,7 @@ class Protocol(KvTest):
         ask = self.started()
         ask.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         key, value = b"\0\r\n", b"$1\r\n\xff*"
-        script = (encode("SET", key, value) + b"*0\r\n\r\n" + rb'get "\x00\r\n"' + b"\n"
+        script = (encode("SET", key, value) + b"*0\r\n*-1\r\n\r\n" + rb'get "\x00\r\n"' + b"\n"
                   + encode("ECHO", "") + b" echo  'it\\'s' \r\n")
         for cut in range(len(script)):
             # The answer to the ping shows that the first part has been read.
