@@ -30,6 +30,16 @@ inline sockaddr_in loopback_address(std::uint16_t port) {
   return address;
 }
 
+/// Returns the address, with the port that the kernel chose.
+inline sockaddr_in bind_to_loopback(int fd) {
+  sockaddr_in address = loopback_address(0);
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  socklen_t size = sizeof address;
+  checked(bind(fd, generic, size), "bind");
+  checked(getsockname(fd, generic, &size), "getsockname");
+  return address;
+}
+
 /// The usual soft limit of 1,024 is too low for most workloads here.
 inline void raise_descriptor_limit() {
   rlimit files{};

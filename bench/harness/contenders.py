@@ -78,6 +78,12 @@ FILE_PROGRAMS = (*_both_modes("bench/ringlet/files", f"{_WORKLOAD_ARGUMENTS} --m
 PLAIN_UDP = Contender("posix", "bench/peers/posix/udp-posix", _WORKLOAD_ARGUMENTS)
 UDP_PROGRAMS = (*_both_modes("bench/ringlet/udp", f"{_WORKLOAD_ARGUMENTS} --mode"), PLAIN_UDP)
 
+RINGLET_OPERATIONS = tuple(
+    replace(mode, name=mode.name + suffix, environment=f"RINGLET_DRIVER={driver}")
+    for suffix, driver in (("", "io_uring"), ("-epoll", "epoll"))
+    for mode in _both_modes("bench/ringlet/operations/operations", f"{_WORKLOAD_ARGUMENTS} --mode"))
+BARE_CALLS = replace(PLAIN_UDP, program="bench/peers/posix/operations-posix")
+
 # These host members: see clusters.py. Printing every member's every join would distort the times.
 _GOSSIP_ARGUMENTS = "-name {name} -port {port} -nodes {size} -joins-from {size} -seconds 3600"
 
@@ -89,6 +95,5 @@ BARE_ACKS = Contender(PLAIN_UDP.name, "bench/peers/posix/gossip-pings", "answer 
 # Also the order of a table's rows.
 NAMES = [contender.name for contender in (
     RINGLET, RINGLET_LF, RINGLET_LF_BEFORE, RINGLET_LF_AFTER, RINGLET_LF_TWO_LEADERS,
-    RINGLET_EPOLL, ECHO_FLOOR,
-    RAW_LOOP, *PEER_RUNTIMES, ASIO_SEPARATE, TBB, NGINX, NGINX_COPYING, REDIS, MEMBERLIST,
-    PLAIN_UDP)]
+    RINGLET_EPOLL, RINGLET_OPERATIONS[-1], ECHO_FLOOR, RAW_LOOP, *PEER_RUNTIMES, ASIO_SEPARATE, TBB,
+    NGINX, NGINX_COPYING, REDIS, MEMBERLIST, PLAIN_UDP)]

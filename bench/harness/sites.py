@@ -69,14 +69,21 @@ class _WebServer(Contender):
 
 
 @contextmanager
-def on_a_site(servers: Iterable[Contender], secure: bool = False) -> Iterator[list[Contender]]:
-    """The same servers, set up to serve the same pages with the same certificate."""
+def temporary_site() -> Iterator[Path]:
+    """A folder with the pages and a certificate."""
     with tempfile.TemporaryDirectory(prefix="ringlet-bench-") as folder:
         site = Path(folder)
         (site / "files").mkdir()
         for page in (SMALL_PAGE, LARGE_PAGE):
             (site / "files" / page.name).write_bytes(os.urandom(page.size))
         _make_certificate(site)
+        yield site
+
+
+@contextmanager
+def on_a_site(servers: Iterable[Contender], secure: bool = False) -> Iterator[list[Contender]]:
+    """The same servers, set up to serve the same pages with the same certificate."""
+    with temporary_site() as site:
         yield [_WebServer(server.name, server.program, server.arguments, site=site, secure=secure)
                for server in servers]
 

@@ -1,9 +1,10 @@
 """Running the programs that measure a named workload themselves."""
 from collections.abc import Sequence
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
-from .contenders import RINGLET_TOOLKITS, Contender
+from .contenders import RINGLET_OPERATIONS, RINGLET_TOOLKITS, Contender
 from .placement import usable_cores
 from .processes import Figures, read_figures, spawn
 from .samples import Samples
@@ -42,8 +43,21 @@ def time_on_one_thread(settings: Settings, workload: Workload,
     return Samples.of(rounds, "ns_per_op")
 
 
+def costs(settings: Settings, runs: Sequence[tuple[Workload, int]], peers: Sequence[Contender],
+          site: Path) -> list[list[dict[str, Figures]]]:
+    """The rounds of each workload on so many threads, in both modes and on both drivers."""
+    rounds: list[list[dict[str, Figures]]] = [[] for _ in runs]
+    with chdir(site):
+        for order in settings.schedule((*RINGLET_OPERATIONS, *peers)):
+            for (workload, threads), results in zip(runs, rounds):
+                results.append({program.name: _run(settings.build, program, workload, threads)
+                                for program in order})
+    return rounds
+
+
 def _run(build: Path, program: Contender, workload: Workload, threads: int) -> Figures:
     command = program.command(build, workload=workload.name, threads=threads, count=workload.count)
-    with spawn(command, usable_cores()[:threads + workload.spare_cores]) as process:
+    cores = min(threads, max(THREAD_COUNTS)) + workload.spare_cores
+    with spawn(command, usable_cores()[:cores]) as process:
         return read_figures(process,
                             f"{program.name}'s {workload.name} on {threads_title(threads)}")

@@ -12,3 +12,6 @@ if has_gossip
                dependencies: [ringlet_gossip_dep, fmt_dep])
   endforeach
 endif
+if has_gossip and has_http and has_tls
+  subdir('operations')
+endif

@@ -4,11 +4,10 @@ from functools import partial
 
 from ..report import Report
 from ..settings import Settings
-from . import compile_time
-from . import (echo, echo_epoll, echo_shapes, fib, files, gossip_data, gossip_failure, gossip_join,
-               gossip_member, gossip_simulated, http, idle_memory, kv, leader_followers, parked,
-               push_sum, round_trip, saturated, simulation, slow_handler, static_files, steady, tls,
-               toolkit, udp)
+from . import (compile_time, echo, echo_epoll, echo_shapes, fib, files, gossip_data, gossip_failure,
+               gossip_join, gossip_member, gossip_simulated, growth, http, idle_memory, kv,
+               leader_followers, operations, parked, push_sum, round_trip, saturated, simulation,
+               slow_handler, static_files, steady, tls, toolkit, udp)
 
 Benchmark = Callable[[Settings], Report]
 
@@ -32,6 +31,8 @@ FULL_RUN: dict[str, Benchmark] = {
     "files": files.run,
     "udp": udp.run,
     "echo-epoll": echo_epoll.run,
+    "operations": operations.run,
+    "growth": growth.run,
     "compile-time": compile_time.run,
     "simulation": simulation.run,
     "gossip-join": gossip_join.run,
@@ -52,4 +53,6 @@ BY_NAME: dict[str, Benchmark] = {
     **{shape.name: partial(echo_shapes.run, shapes=[shape]) for shape in echo_shapes.SHAPES},
     **{case.workload.name: partial(toolkit.run, suite=suite.narrowed_to(case))
        for suite in toolkit.SUITES for case in suite.cases},
+    **{f"operations:{row.name}": partial(operations.run, rows=[row]) for row in operations.ROWS},
+    **{f"growth:{row.name}": partial(growth.run, rows=[row]) for row in growth.ROWS},
 }

@@ -27,12 +27,8 @@ long transfer(int sender, int receiver, long count) {
 void run(const bench::request& asked) {
   const int receiver = checked(socket(AF_INET, SOCK_DGRAM, 0), "socket");
   const int sender = checked(socket(AF_INET, SOCK_DGRAM, 0), "socket");
-  sockaddr_in address = bench::loopback_address(0);
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  socklen_t size = sizeof address;
-  checked(bind(receiver, generic, size), "bind");
-  checked(getsockname(receiver, generic, &size), "getsockname");
-  checked(connect(sender, generic, size), "connect");
+  sockaddr_in address = bench::bind_to_loopback(receiver);
+  checked(connect(sender, reinterpret_cast<sockaddr*>(&address), sizeof address), "connect");
   // A lost datagram is then an error, not a hang.
   bench::set_option(receiver, SOL_SOCKET, SO_RCVTIMEO,
                     timeval{.tv_sec = bench::timeout_seconds, .tv_usec = 0});

@@ -9,7 +9,8 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "common/workload.hpp"
+#include "common/operations.hpp"
+#include "peers/tbb/fib.hpp"
 #include "peers/tbb/limited_arena.hpp"
 
 namespace {
@@ -58,6 +59,10 @@ void run(const bench::request& asked) {
   else if (asked.workload == "nqueens")
     bench::measure(
         asked, [&] { return arena.execute([&] { return queens(bench::board(asked.count)); }); });
+  else if (asked.workload == "fib")
+    bench::measure_cost(asked.count, [&] {
+      return arena.execute([&] { return bench::fib(bench::fib_argument(asked.count)); });
+    });
   else if (asked.workload == "for-even")
     bench::measure_loop<bench::even_kernel>(asked, loop);
   else if (asked.workload == "for-uneven")

@@ -7,7 +7,7 @@ target=$(dirname "$output")/target
 binary=$(basename "$output")
 
 "$cargo" build --quiet --release --offline \
-  --manifest-path "$manifest" --target-dir "$target" --bin "$binary" \
+  --manifest-path "$manifest" --target-dir "$target" --bin "$binary" --features "$binary" \
   --config 'source.crates-io.replace-with="debian"' \
   --config 'source.debian.directory="/usr/share/cargo/registry"'
 cp "$target/release/$binary" "$output"

@@ -13,7 +13,15 @@ tokio_manifest = configure_file(
 
 tokio_programs = {
   'echo-tokio': ['echo.rs'],
-  'toolkit-tokio': ['toolkit/main.rs', 'toolkit/mimalloc.rs', 'toolkit/workloads.rs'],
+  'toolkit-tokio': [
+    'toolkit/main.rs',
+    'toolkit/mimalloc.rs',
+    'toolkit/operations/channels.rs',
+    'toolkit/operations/io.rs',
+    'toolkit/operations/mod.rs',
+    'toolkit/operations/tasks.rs',
+    'toolkit/workloads.rs',
+  ],
 }
 
 foreach name, sources : tokio_programs

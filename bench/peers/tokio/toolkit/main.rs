@@ -2,6 +2,7 @@
 
 #[cfg(feature = "mimalloc")]
 mod mimalloc;
+mod operations;
 mod workloads;
 
 use std::error::Error;
@@ -112,8 +113,11 @@ fn run() -> Outcome {
         | [name, "--count", count, "--threads", threads] => (name, threads, count),
         _ => return Err(USAGE.into()),
     };
-    let threads = threads.parse().or(Err(USAGE))?;
+    let threads: NonZeroUsize = threads.parse().or(Err(USAGE))?;
     let count: NonZeroU32 = count.parse().or(Err(USAGE))?;
+    if let Some(outcome) = operations::run(name, threads.get(), count.get().into()) {
+        return outcome;
+    }
     let bench = Bench {
         runtime: build_runtime(threads, name)?,
         count: count.get().into(),

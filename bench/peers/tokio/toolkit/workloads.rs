@@ -16,7 +16,7 @@ pub const LOCKING_TASKS: i64 = 8;
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// Gives each of several tasks a part of `0..count`.
-fn share_out<F>(count: i64, tasks: i64, work: impl Fn(Range<i64>) -> F) -> Vec<JoinHandle<i64>>
+pub fn share_out<F>(count: i64, tasks: i64, work: impl Fn(Range<i64>) -> F) -> Vec<JoinHandle<i64>>
 where
     F: Future<Output = i64> + Send + 'static,
 {
@@ -25,7 +25,7 @@ where
         .collect()
 }
 
-async fn sum_of(tasks: Vec<JoinHandle<i64>>) -> i64 {
+pub async fn sum_of(tasks: Vec<JoinHandle<i64>>) -> i64 {
     let mut sum = 0;
     for task in tasks {
         sum += task.await.unwrap();
