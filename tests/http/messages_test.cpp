@@ -70,6 +70,25 @@ TEST_CASE("the router finds a route, or says why there is none") {
   CHECK(refused.find("\r\nAllow: GET, HEAD, POST\r\n") != std::string::npos);
 }
 
+TEST_CASE("of the routes that fit, the first wins", "[once]") {
+  http::router routes;
+  for (const std::string pattern : {"/a/{x}/c", "/a/b/*", "/a/b/d", "/{x}/b", "/a/b", "/a/", "/*"})
+    routes.get(pattern, [pattern](http::request& asked) -> task<response> {
+      co_return response(pattern + " " + std::string(asked.rest_of_path()));
+    });
+  routes.post("/a/{y}/c", say_path);
+  http_server server(routes);
+
+  CHECK(server.ask(get("/a/b/c")) == reply("/a/{x}/c "));
+  CHECK(server.ask(get("/a/b/d")) == reply("/a/b/* d"));
+  CHECK(server.ask(get("/a/b/")) == reply("/a/b/* "));
+  CHECK(server.ask(get("/a/b")) == reply("/{x}/b "));
+  CHECK(server.ask(get("/a/")) == reply("/a/ "));
+  CHECK(server.ask(get("/a//c")) == reply("/* a//c"));
+  CHECK(server.ask("POST" + get("/a/b/c").substr(3)) == reply("/a/b/c"));
+  CHECK(http_server(http::router()).ask(get("/")).starts_with("HTTP/1.1 404"));
+}
+
 TEST_CASE("bad routes, headers, codes and options are refused", "[once]") {
   http::router routes;
   routes.get("/a", say_path);

@@ -3,6 +3,9 @@
 #include <ringlet/net/http/request.hpp>
 #include <ringlet/net/http/response.hpp>
 
+#include <cstddef>
+#include <functional>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -33,16 +36,28 @@ class router {
   struct route {
     std::string method;
     std::string pattern;
-    bool is_literal;
     handler answer;
-
-    bool fits(std::string_view path, std::string_view& rest) const noexcept;
   };
+
+  /// The patterns that begin with the same segments, whatever their parameters are named.
+  struct branch {
+    std::map<std::string, std::size_t, std::less<>> by_literal;  ///< Places in `branches_`.
+    std::size_t by_parameter = 0;                                ///< Zero: none.
+    std::vector<std::size_t> ending;                             ///< Places in `routes_`.
+    std::vector<std::size_t> taking_the_rest;
+  };
+
+  std::vector<std::size_t>& routes_like(std::string_view pattern);
+
+  /// Calls `visit(place of the route, rest of the path)` for each route that fits, in any order.
+  template <class Visit>
+  void for_each_fit(const branch& from, std::string_view path, const Visit& visit) const;
 
   const route* find(std::string_view method, request& asked) const noexcept;
   task<response> refuse(std::string_view path) const;
 
   std::vector<route> routes_;
+  std::vector<branch> branches_;  ///< The first is the root.
 };
 
 }  // namespace ringlet::net::http
