@@ -1,21 +1,20 @@
 #include <ringlet/net/frame_format.hpp>
 
-#include <algorithm>
 #include <cstdint>
 
 namespace ringlet::net {
 
 result<std::string> frame_format::encode(std::size_t length) const {
   if (!is_valid()) return net_errc::bad_prefix_size;
+  if (!admits(length)) return net_errc::message_too_long;
   std::string prefix(prefix_size, '\0');
-  std::size_t rest = length;
-  for (char& digit : prefix) {
-    digit = static_cast<char>(rest & 0xff);
-    rest >>= 8;
-  }
-  if (length > limit || rest != 0) return net_errc::message_too_long;
-  if (order == std::endian::big) std::ranges::reverse(prefix);
+  encode_into(prefix.data(), length);
   return prefix;
+}
+
+void frame_format::encode_into(char* prefix, std::size_t length) const noexcept {
+  for (std::size_t index = 0; index < prefix_size; ++index, length >>= 8)
+    prefix[order == std::endian::big ? prefix_size - 1 - index : index] = static_cast<char>(length);
 }
 
 result<std::size_t> frame_format::decode(std::string_view prefix) const {

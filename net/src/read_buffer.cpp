@@ -25,7 +25,7 @@ void read_buffer::append(io::chunk next) {
 }
 
 read_result read_buffer::take_line(std::size_t limit) {
-  const std::optional<std::size_t> feed = find("\n");
+  const std::optional<std::size_t> feed = find_line_feed();
   const bool is_last = !feed && ended_ && size() > 0;
   const std::size_t end = feed.value_or(size());
   // A CR that nothing follows yet may turn out to be part of the line's end.
@@ -73,9 +73,17 @@ read_result read_buffer::skip_until(std::string_view delimiter) {
   return incomplete();
 }
 
-char read_buffer::at(std::size_t position) const noexcept {
+inline char read_buffer::at(std::size_t position) const noexcept {
   const std::string_view older = carried();
   return position < older.size() ? older[position] : newest_.text()[position - older.size()];
+}
+
+/// Most lines lie within one chunk. A chunk in which none ends is searched twice at the most.
+inline std::optional<std::size_t> read_buffer::find_line_feed() {
+  if (carried().empty())
+    if (const std::size_t feed = newest_.text().find('\n'); feed != std::string_view::npos)
+      return feed;
+  return find("\n");
 }
 
 std::optional<std::size_t> read_buffer::find(std::string_view delimiter) {
@@ -102,21 +110,21 @@ std::optional<std::size_t> read_buffer::find(std::string_view delimiter) {
 }
 
 /// The first `count` bytes in one piece. They are copied only if they begin before the chunk.
-std::string_view read_buffer::front(std::size_t count) {
+inline std::string_view read_buffer::front(std::size_t count) {
   const std::size_t older = carried().size();
   if (older == 0) return newest_.text().substr(0, count);
   if (count > older) carry(count - older);
   return carried().substr(0, count);
 }
 
-std::string_view read_buffer::take(std::size_t count, std::size_t trailer) {
+inline std::string_view read_buffer::take(std::size_t count, std::size_t trailer) {
   const std::string_view message = front(count);
   drop(count + trailer);
   return message;
 }
 
 /// Frees nothing, since the caller is about to look at these bytes.
-void read_buffer::drop(std::size_t count) noexcept {
+inline void read_buffer::drop(std::size_t count) noexcept {
   const std::size_t older = std::min(count, carried().size());
   taken_ += older;
   newest_.remove_prefix(count - older);

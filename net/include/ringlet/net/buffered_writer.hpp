@@ -42,11 +42,14 @@ class buffered_writer {
   task<result<>> write_line(std::string_view text, line_end end = line_end::lf) {
     if (text.find('\n') != std::string_view::npos || text.find('\r') != std::string_view::npos)
       co_return net_errc::break_in_line;
-    co_return co_await write(text, std::string_view(end == line_end::lf ? "\n" : "\r\n"));
+    const std::string_view ending = end == line_end::lf ? "\n" : "\r\n";
+    if (buffer_.try_append(text, ending)) co_return {};
+    co_return co_await write(text, ending);
   }
 
   /// Fails with `net_errc::message_too_long` if `payload` is too long for the limit or the prefix.
   task<result<>> write_frame(io::bytes payload, frame_format format = {}) {
+    if (buffer_.try_append_frame(payload, format)) co_return {};
     const result<std::string> prefix = format.encode(payload.size());
     if (!prefix) co_return prefix.error();
     co_return co_await write(*prefix, payload);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace ringlet::net {
 
@@ -20,10 +21,19 @@ struct frame_format {
   /// The prefix for a payload of `length` bytes.
   result<std::string> encode(std::size_t length) const;
 
+  /// The same into `prefix_size` bytes of the caller's. The format must admit the length.
+  void encode_into(char* prefix, std::size_t length) const noexcept;
+
   /// The payload's length, from the `prefix_size` bytes of a prefix.
   result<std::size_t> decode(std::string_view prefix) const;
 
   bool is_valid() const noexcept { return prefix_size >= 1 && prefix_size <= 8; }
+
+  /// Whether it is valid, and a payload of `length` bytes fits both its limit and its prefix.
+  bool admits(std::size_t length) const noexcept {
+    return is_valid() && length <= limit &&
+           std::cmp_less_equal(std::bit_width(length), 8 * prefix_size);
+  }
 
   std::size_t prefix_size = 4;  ///< From 1 to 8.
   std::endian order = std::endian::big;

@@ -45,10 +45,11 @@ class read_buffer {
 
  private:
   std::string_view carried() const noexcept {
-    return std::string_view(carried_.data(), carried_.size()).substr(taken_);
+    return {carried_.data() + taken_, carried_.size() - taken_};
   }
 
   char at(std::size_t position) const noexcept;
+  std::optional<std::size_t> find_line_feed();
   std::optional<std::size_t> find(std::string_view delimiter);
   std::string_view front(std::size_t count);
   std::string_view take(std::size_t count, std::size_t trailer = 0);

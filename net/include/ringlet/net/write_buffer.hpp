@@ -2,11 +2,13 @@
 
 #include <ringlet/io/bytes.hpp>
 #include <ringlet/io/send_result.hpp>
+#include <ringlet/net/frame_format.hpp>
 #include <ringlet/result.hpp>
 
 #include <cstddef>
+#include <cstring>
+#include <memory>
 #include <system_error>
-#include <vector>
 
 namespace ringlet::net {
 
@@ -16,9 +18,24 @@ class write_buffer {
   explicit write_buffer(std::size_t capacity) noexcept : capacity_(capacity) {}
 
   /// Copies both pieces, or neither if they do not fit.
-  bool try_append(io::bytes first, io::bytes second);
+  bool try_append(io::bytes first, io::bytes second) {
+    if (!make_room(first.size() + second.size())) return false;
+    copy_in(first);
+    copy_in(second);
+    return true;
+  }
 
-  io::bytes unsent() const noexcept { return {bytes_.data() + sent_, bytes_.size() - sent_}; }
+  /// The same for a payload and its prefix. It also refuses what `format` does.
+  bool try_append_frame(io::bytes payload, const frame_format& format) {
+    if (!format.admits(payload.size()) || !make_room(format.prefix_size + payload.size()))
+      return false;
+    format.encode_into(bytes_.get() + size_, payload.size());
+    size_ += format.prefix_size;
+    copy_in(payload);
+    return true;
+  }
+
+  io::bytes unsent() const noexcept { return {bytes_.get() + sent_, size_ - sent_}; }
 
   /// Notes how a send of `unsent()` ended.
   void flushed(const io::send_result& outcome) noexcept;
@@ -31,9 +48,21 @@ class write_buffer {
   result<> state() const noexcept { return failure_ ? result<>(failure_) : result<>(); }
 
  private:
-  void append(io::bytes first, io::bytes second, std::size_t skipped);
+  bool make_room(std::size_t more) {
+    if (failure_ || size_ + more > capacity_) return false;
+    if (size_ + more > allocated_) grow(size_ + more);
+    return true;
+  }
+  void grow(std::size_t needed);
+  void copy_in(io::bytes piece) noexcept {
+    if (piece.size() > 0) std::memcpy(bytes_.get() + size_, piece.data(), piece.size());
+    size_ += piece.size();
+  }
 
-  std::vector<std::byte> bytes_;
+  std::unique_ptr<char[]> bytes_;  // NOLINT(modernize-avoid-c-arrays): it stays untouched.
+  std::size_t allocated_ = 0;
+  std::size_t size_ = 0;
+  std::size_t last_flushed_ = 0;  ///< The best guess at how much the next flush will hold.
   std::size_t sent_ = 0;
   std::size_t capacity_;
   std::error_code failure_;
