@@ -39,7 +39,7 @@ class engine {
 
   class [[nodiscard]] access : settling_lock<engine> {
    public:
-    using settling_lock::settling_lock;
+    explicit access(engine& of) : settling_lock(of) {}
 
     membership& operator*() const noexcept { return owner().state_; }
     membership* operator->() const noexcept { return &owner().state_; }

@@ -113,7 +113,7 @@ task<result<>> push_and_pull(engine& node, net::endpoint address, bool joining) 
 }
 
 /// The reply may refer to `ours`.
-wire::stream_message answer_exchange(engine& node, wire::push_pull& theirs,
+wire::stream_message answer_exchange(engine& node, wire::push_pull theirs,
                                      std::optional<offer>& ours) {
   if (!is_welcome(node, theirs)) return wire::error{veto_text};
   const bool is_newcomer = theirs.join && theirs.entries.size() == 1;
@@ -131,7 +131,7 @@ wire::stream_message answer_exchange(engine& node, wire::push_pull& theirs,
 
 /// If the request opens a channel of an extension, it leaves that in `hello`.
 task<> answer_request(engine& node, connection& peer, std::string& hello) {
-  auto request = co_await peer.receive();
+  const auto request = co_await peer.receive();
   std::optional<wire::stream_message> reply;
   std::optional<offer> ours;
   std::string complaint;
@@ -143,7 +143,7 @@ task<> answer_request(engine& node, connection& peer, std::string& hello) {
     co_return;
   } else if (const auto* ping = std::get_if<wire::ping>(&**request)) {
     if (ping->node.empty() || ping->node == node.options.name) reply = wire::ack{ping->number};
-  } else if (auto* theirs = std::get_if<wire::push_pull>(&**request)) {
+  } else if (const auto* theirs = std::get_if<wire::push_pull>(&**request)) {
     reply = answer_exchange(node, *theirs, ours);
   } else if (const auto* message = std::get_if<wire::user>(&**request)) {
     if (!message->payload.empty())
