@@ -57,6 +57,7 @@ class footprint {
     deliveries,
     spare_deliveries,
     waiter,
+    strand,
     slot_list,
     arrivals,
     count,

@@ -1,5 +1,7 @@
 #include "sim/network/descriptor_table.hpp"
 
+#include <ringlet/detail/thread_state.hpp>
+
 #include <poll.h>
 
 namespace ringlet::detail::inet {
@@ -127,7 +129,9 @@ void descriptor_table::start(const request& what, io_target& target) {
   lane wanted{&target, what};
   if (slot* place = slot_of(what.descriptor)) {
     // The target of a poll is an operation, in the middle of its task's frame.
-    in_use_[footprint::part::waiter] = memory_hint::around(&target, 256, 128);
+    in_use_[footprint::part::waiter] = memory_hint::around(&target, 768, 640);
+    in_use_[footprint::part::strand] =
+        memory_hint::at(this_thread.running.load(std::memory_order_relaxed), sizeof(void*));
     in_use_[footprint::part::slot] = memory_hint::of(*place);
     in_use_[footprint::part::slot_list] =
         memory_hint::of(slots_[what.descriptor - first_descriptor]);
