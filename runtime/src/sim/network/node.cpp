@@ -26,7 +26,8 @@ std::span<socket* const> node::bound_to(int type, std::uint16_t port) const noex
   if (found == ports_.end()) return {};
   constexpr std::size_t links = 4 * sizeof(void*);  // They come first in a tree's node.
   in_use[footprint::part::port] = memory_hint::around(&*found, links, sizeof *found);
-  in_use[footprint::part::sockets_on_port] = memory_hint::at(found->second.data(), sizeof(void*));
+  in_use[footprint::part::sockets_on_port] =
+      memory_hint::at(static_cast<const void*>(found->second.data()), sizeof(void*));
   return found->second;
 }
 
