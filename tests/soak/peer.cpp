@@ -13,12 +13,14 @@
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
+#include <latch>
 #include <sstream>
 #include <stdexcept>
 #include <vector>
@@ -86,6 +88,20 @@ const std::map<std::size_t, std::size_t>& buffer_costs() {
   return costs;
 }
 
+/// The workers' caches of frames take many minutes to fill, which would look like a leak.
+void empty_frame_caches(ringlet::runtime& runtime) {
+  std::latch on_every_worker(runtime.threads());
+  const auto empty_own = [&]() -> task<> {
+    ringlet::detail::this_thread.frames.close();
+    ringlet::detail::this_thread.frames.open();
+    on_every_worker.arrive_and_wait();
+    co_return;
+  };
+  std::vector<ringlet::join_handle<>> visits(runtime.threads());
+  for (auto& visit : visits) visit = runtime.spawn(empty_own);
+  for (auto& visit : visits) visit.get();
+}
+
 void print_readings(const setting& given, const ringlet::runtime& runtime, cluster& gossip) {
   const std::size_t heap = heap_in_use();
   readings all = counter::read_all();
@@ -113,6 +129,8 @@ void obey(setting& given, ringlet::runtime& runtime, cluster& gossip) {
       given.load.close();
     } else if (command == "mark") {
       runtime.block_on(gossip.mark());
+    } else if (command == "trim") {
+      empty_frame_caches(runtime);
     } else if (command == "doubt" || command == "trust") {
       std::size_t peer = 0;
       std::cin >> peer;
@@ -162,6 +180,7 @@ void run(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) try {
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // A stopped peer would not see its input end.
+  setpgid(0, 0);                     // Ctrl-C is for soak.py alone.
   soak::count_openssl_heap();
   soak::run({argv + 1, argv + argc});
   return 0;

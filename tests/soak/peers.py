@@ -85,10 +85,9 @@ class Peer:
         if driver:
             environment["RINGLET_DRIVER"] = driver
         with self.log.open("ab") as log:
-            # In a session of its own, Ctrl-C does not reach it.
             self.process = await asyncio.create_subprocess_exec(
                 *command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log,
-                env=environment, start_new_session=True)
+                env=environment)
         self.lives += 1
         await self.tell("read")
 
@@ -111,6 +110,25 @@ class Peer:
         except OSError:
             raise self.ended(await self.process.wait()) from None
         return self.last
+
+    def log_state(self) -> None:
+        """Its tasks, and its sockets, which tell a lost wake-up from a connection that stalls."""
+        if not self.is_running:
+            return
+        lines = []
+        rows = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:])
+        sockets = {f"socket:[{row[9]}]": row for row in rows}
+        for link in Path(f"/proc/{self.process.pid}/fd").iterdir():
+            with contextlib.suppress(OSError, KeyError):
+                row = sockets[os.readlink(link)]
+                own, other, unsent, unread, timer, _ = (
+                    int(field, 16) for field in
+                    [row[1][9:], row[2][9:], *row[4].split(":"), *row[5].split(":")])
+                lines.append(f"descriptor {link.name}: port {own} to {other}, TCP state {row[3]}, "
+                             f"{unsent} unsent, {unread} unread, timer {timer}\n")
+        with self.log.open("a") as log:
+            log.writelines(lines)
+        self.signal(signal.SIGQUIT)
 
     def ended(self, status: int) -> Failure:
         return Failure(f"{self.name} ended with status {status}")

@@ -64,7 +64,7 @@ async def run_once(test: Test, seed: int, log: Path) -> bool:
               file=output, flush=True)
         process = await asyncio.create_subprocess_exec(
             *command, env={**os.environ, **settings}, stdin=subprocess.DEVNULL, stdout=output,
-            stderr=output, start_new_session=True)
+            stderr=output, preexec_fn=os.setpgrp)
         try:
             with contextlib.suppress(asyncio.TimeoutError):
                 await asyncio.wait_for(process.wait(), test["timeout"])

@@ -144,7 +144,7 @@ class Trial:
             f"{peer.name} has {text}" for peer, earlier in self.check_points.items()
             for text in growth.excess(earlier, peer.last)])
         for peer, earlier in self.check_points.items():
-            earlier.append(peer.last)
+            earlier.append(await peer.tell("trim"))
             if self.options.verbose:
                 shown = (f"{name} {peer.last[name]}" for name in [*growth.STEP, *growth.LEEWAY])
                 print(f"{self.mode}, round {self.rounds}, {peer.name}:", *shown, flush=True)
@@ -189,7 +189,7 @@ class Trial:
                 await self.play()
             except Hang:
                 for peer in self.peers:
-                    peer.signal(signal.SIGQUIT)  # It logs a dump of its tasks.
+                    peer.log_state()
                 await asyncio.sleep(3)
                 raise
             finally:
