@@ -1,6 +1,13 @@
 #include "heap.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,misc-use-internal-linkage)
+extern "C" [[gnu::weak]] void __sanitizer_print_memory_profile(std::size_t percent,
+                                                               std::size_t places);
+
+void soak::describe_heap() {
+  if (__sanitizer_print_memory_profile) __sanitizer_print_memory_profile(100, 24);
+}
+
 #if SOAK_SANITIZED
 
 // g++ has the function, but not its header.

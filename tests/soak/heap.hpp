@@ -11,4 +11,7 @@ void count_openssl_heap();
 
 std::size_t heap_in_use();
 
+/// Under AddressSanitizer, prints where most of it was allocated.
+void describe_heap();
+
 }  // namespace soak

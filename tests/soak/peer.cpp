@@ -131,6 +131,8 @@ void obey(setting& given, ringlet::runtime& runtime, cluster& gossip) {
       runtime.block_on(gossip.mark());
     } else if (command == "trim") {
       empty_frame_caches(runtime);
+    } else if (command == "describe") {
+      describe_heap();
     } else if (command == "doubt" || command == "trust") {
       std::size_t peer = 0;
       std::cin >> peer;

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import growth
-from peers import Failure, Hang, write_files
+from peers import Failure, write_files
 from trial import Trial
 
 MODES = ["work-stealing", "leader-followers"]
@@ -72,8 +72,7 @@ async def judge(trial: Trial) -> bool:
     except Failure as failure:
         for peer in trial.peers:
             lines = peer.log.read_text(errors="replace").splitlines() if peer.lives else []
-            shown = lines[-2000:] if isinstance(failure, Hang) else lines[-200:]
-            print(f"--- the log of {peer.name} in {trial.mode}", *shown, sep="\n")
+            print(f"--- the log of {peer.name} in {trial.mode}", *lines[-2000:], sep="\n")
         print(f"FAILED in {trial.mode}, round {trial.rounds}: {failure}", flush=True)
         return False
 

@@ -169,6 +169,10 @@ class Trial:
             if self.rounds > 0 and time.monotonic() > end + self.options.patience:
                 raise Failure(f"these never happened: {'; '.join(self.missing())}")
             await self.play_round()
+        for peer, readings in self.check_points.items():
+            if leaks := growth.leaks(readings):
+                await peer.tell("describe")
+                raise Failure(f"{peer.name} leaks: {'; '.join(leaks)}")
 
         for peer in self.peers:
             await self.tell_all(f"doubt {peer.index}")
@@ -176,9 +180,6 @@ class Trial:
         await asyncio.sleep(0.1)
         for peer in self.peers:
             await peer.shut_down()
-        for peer, readings in self.check_points.items():
-            if leaks := growth.leaks(readings):
-                raise Failure(f"{peer.name} leaks: {'; '.join(leaks)}")
 
     async def run(self) -> None:
         """Raises Failure. Leaves no process behind, also if it is cancelled."""
