@@ -20,7 +20,7 @@ namespace tls = net::tls;
 /// The file of each name holds that many bytes of the pattern, from that offset on.
 constexpr std::array<std::size_t, 4> file_sizes{1, 3000, 65536, 300000};
 
-/// More than the buffers of a narrow connection hold.
+/// More than the kernel holds for a client that does not read.
 constexpr std::size_t flood_size = std::size_t{3} << 19;
 
 enum class ending : std::uint8_t {

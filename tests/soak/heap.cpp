@@ -1,23 +1,5 @@
 #include "heap.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,misc-use-internal-linkage)
-extern "C" [[gnu::weak]] void __sanitizer_print_memory_profile(std::size_t percent,
-                                                               std::size_t places);
-
-void soak::describe_heap() {
-  if (__sanitizer_print_memory_profile) __sanitizer_print_memory_profile(100, 24);
-}
-
-#if SOAK_SANITIZED
-
-// g++ has the function, but not its header.
-extern "C" std::size_t __sanitizer_get_current_allocated_bytes();
-
-void soak::count_openssl_heap() {}
-std::size_t soak::heap_in_use() { return __sanitizer_get_current_allocated_bytes(); }
-
-#else
-
 #include <malloc.h>
 #include <openssl/crypto.h>
 #if SOAK_MIMALLOC
@@ -31,15 +13,53 @@ std::size_t soak::heap_in_use() { return __sanitizer_get_current_allocated_bytes
 
 namespace {
 
-std::atomic<std::size_t> in_use = 0;
+std::atomic<std::ptrdiff_t> in_use = 0;
+
+void count(std::size_t size, int sign) {
+  // Each thread keeps up to 256 of HTTP's output buffers, and takes many minutes to collect them.
+  constexpr std::size_t output_buffer = 8 << 10;
+  if (size / 16 == output_buffer / 16) return;
+  in_use.fetch_add(sign * static_cast<std::ptrdiff_t>(size), std::memory_order_relaxed);
+}
+
+}  // namespace
+
+std::size_t soak::heap_in_use() { return in_use; }
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,misc-use-internal-linkage)
+// g++ has the sanitizers' functions, but not their header.
+extern "C" {
+[[gnu::weak]] void __sanitizer_print_memory_profile(std::size_t percent, std::size_t places);
+std::size_t __sanitizer_get_allocated_size(const volatile void* block);
+int __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const volatile void*, std::size_t),
+                                              void (*freed)(const volatile void*));
+}
+
+void soak::describe_heap() {
+  if (__sanitizer_print_memory_profile) __sanitizer_print_memory_profile(100, 24);
+}
+
+#if SOAK_SANITIZED
+
+void soak::count_heap() {
+  __sanitizer_install_malloc_and_free_hooks(
+      [](const volatile void* block, std::size_t) {
+        count(__sanitizer_get_allocated_size(block), 1);
+      },
+      [](const volatile void* block) { count(__sanitizer_get_allocated_size(block), -1); });
+}
+
+#else
+
+namespace {
 
 void* counted(void* block) {
-  in_use.fetch_add(malloc_usable_size(block), std::memory_order_relaxed);
+  count(malloc_usable_size(block), 1);
   return block;
 }
 
 void* uncounted(void* block) {
-  in_use.fetch_sub(malloc_usable_size(block), std::memory_order_relaxed);
+  count(malloc_usable_size(block), -1);
   return block;
 }
 
@@ -68,18 +88,18 @@ void __real_mi_free(void* block);
 
 void* __wrap_mi_malloc(std::size_t size) {
   void* block = __real_mi_malloc(size);
-  in_use.fetch_add(mi_usable_size(block), std::memory_order_relaxed);
+  count(mi_usable_size(block), 1);
   return block;
 }
 
 void __wrap_mi_free(void* block) {
-  in_use.fetch_sub(mi_usable_size(block), std::memory_order_relaxed);
+  count(mi_usable_size(block), -1);
   __real_mi_free(block);
 }
 }
 #endif
 
-void soak::count_openssl_heap() {
+void soak::count_heap() {
   const bool is_in_time = CRYPTO_set_mem_functions(
       [](std::size_t size, const char*, int) { return counted(std::malloc(size)); },
       [](void* block, std::size_t size, const char*, int) {
@@ -88,8 +108,6 @@ void soak::count_openssl_heap() {
       [](void* block, const char*, int) { std::free(uncounted(block)); });
   if (!is_in_time) throw std::logic_error("OpenSSL has allocated already");
 }
-
-std::size_t soak::heap_in_use() { return in_use; }
 
 #endif
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,misc-use-internal-linkage)

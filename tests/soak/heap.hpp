@@ -6,8 +6,8 @@
 
 namespace soak {
 
-/// Call it before OpenSSL has allocated anything.
-void count_openssl_heap();
+/// Call it before anything else.
+void count_heap();
 
 std::size_t heap_in_use();
 

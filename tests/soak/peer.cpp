@@ -183,7 +183,7 @@ void run(const std::vector<std::string>& arguments) {
 int main(int argc, char** argv) try {
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // A stopped peer would not see its input end.
   setpgid(0, 0);                     // Ctrl-C is for soak.py alone.
-  soak::count_openssl_heap();
+  soak::count_heap();
   soak::run({argv + 1, argv + argc});
   return 0;
 } catch (const std::exception& error) {

@@ -8,6 +8,8 @@
 
 #include "streams.hpp"
 
+#include <sys/socket.h>
+
 #include <memory>
 
 namespace soak {
@@ -153,7 +155,12 @@ task<> serve_all(const setting& given, net::tcp_listener echo_port, net::tcp_lis
 
 task<> run_servers(const setting& given, dice luck) {
   const addresses& own = given.peers[given.self];
-  const auto listen = [](net::endpoint at) { return net::tcp_listener::bind(at).value(); };
+  const auto listen = [](net::endpoint at) {
+    net::tcp_listener port = net::tcp_listener::bind(at).value();
+    // Or the kernel would take a whole response for a client that does not read.
+    port.set_option(SOL_SOCKET, SO_SNDBUF, 128 << 10).value();
+    return port;
+  };
   return serve_all(given, listen(own.echo), listen(own.http), listen(own.https), luck);
 }
 

@@ -21,11 +21,9 @@ struct echo_plan {
   bool is_narrow = false;
 };
 
-/// Makes sends wait soon.
-inline void narrow(net::tcp_stream& link) {
-  link.set_send_buffer_size(16 << 10).value();
-  link.set_receive_buffer_size(128 << 10).value();
-}
+/// Makes sends wait soon. The receive buffer is left alone: if one of a fixed size overflows, Linux
+/// 6.18 also drops the peer's acknowledgements, and an echo then stalls for good.
+inline void narrow(net::tcp_stream& link) { link.set_send_buffer_size(16 << 10).value(); }
 
 /// Sends in random pieces, and goes on after each cut from where `sent()` says. Cancelling it
 /// leaves the rest unsent.
