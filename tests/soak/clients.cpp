@@ -65,7 +65,7 @@ std::size_t parse_size(std::string_view text, int base) {
 
 void append_chunked(std::string& request, std::string_view body, dice& luck) {
   for (bool is_last = false; !is_last;) {
-    const std::string_view piece = body.substr(0, luck.size(14) + body.size() / 8);
+    const std::string_view piece = body.substr(0, luck.size(14) + (body.size() / 8));
     std::array<char, 16> digits{};
     request.append(digits.data(),
                    std::to_chars(digits.begin(), digits.end(), piece.size(), 16).ptr);

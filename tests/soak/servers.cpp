@@ -66,7 +66,7 @@ task<> serve_echo(net::tcp_listener listener, tls::server_context context, dice 
 task<> write_in_pieces(http::body_writer& body, std::string_view rest) {
   dice luck(rest.size());
   while (!rest.empty()) {
-    const std::string piece(rest.substr(0, luck.size(16) + rest.size() / 8));
+    const std::string piece(rest.substr(0, luck.size(16) + (rest.size() / 8)));
     if (!co_await body.write(piece)) co_return;
     rest.remove_prefix(piece.size());
   }

@@ -30,7 +30,7 @@ inline void narrow(net::tcp_stream& link) { link.set_send_buffer_size(16 << 10).
 template <class Stream>
 task<result<>> send_all(Stream& link, std::string_view data, dice& luck) {
   while (!data.empty()) {
-    std::string piece(data.substr(0, luck.size(10) * luck.size(10) + data.size() / 8));
+    std::string piece(data.substr(0, (luck.size(10) * luck.size(10)) + (data.size() / 8)));
     const std::string_view whole = piece;
     const std::size_t split = luck.below(whole.size());
     const auto plain = [&] { return link.send(whole); };
