@@ -30,7 +30,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--driver", choices=["io_uring", "epoll"])
     parser.add_argument("--sanitizer", choices=["address", "thread"],
                         help="build with it in build/soak-SANITIZER")
-    parser.add_argument("--build", type=Path, required=True, help="use this build as it is")
+    parser.add_argument("--build", type=Path, default=Path("build"), metavar="DIR",
+                        help="use this build as it is")
     parser.add_argument("--seed", type=int, default=random.randrange(1 << 32))
     parser.add_argument("--pause", type=positive, default=50, metavar="MS",
                         help="a client's mean rest between sessions; 50 by default")

@@ -36,7 +36,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--suite", action="append", choices=SUITES, help="only these")
     parser.add_argument("--sanitizer", choices=["address", "thread"],
                         help="build with it in build/soak-SANITIZER")
-    parser.add_argument("--build", type=Path, required=True, help="use this build as it is")
+    parser.add_argument("--build", type=Path, default=Path("build"), metavar="DIR",
+                        help="use this build as it is")
     return parser.parse_args()
 
 
@@ -70,7 +71,7 @@ async def run_once(test: Test, seed: int, log: Path) -> bool:
                 await asyncio.wait_for(process.wait(), test["timeout"])
             if process.returncode is None:
                 print(f"still running after {test['timeout']} s", file=output, flush=True)
-                process.terminate()  # Catch2 then names the test that hangs.
+                os.killpg(process.pid, signal.SIGTERM)  # Catch2 then names the test that hangs.
                 await asyncio.sleep(5)
         finally:
             if process.returncode is None:
