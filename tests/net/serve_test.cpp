@@ -178,3 +178,24 @@ TEST_CASE("a listener that has failed for good ends the server with an error") {
   CHECK_THROWS_AS(test::run(net::serve(test::listen(), test::echo, {.max_connections = 0})),
                   std::invalid_argument);
 }
+
+TEST_CASE("a send to a peer that has half-closed needs no descriptor to wait") {
+  test::run([]() -> task<> {
+    auto listener = net::tcp_listener::bind(net::endpoint::loopback(0)).value();
+    auto client = (co_await net::tcp_stream::connect(listener.local_endpoint())).value();
+    auto peer = (co_await listener.accept()).value();
+    peer.set_send_buffer_size(64 << 10).value();
+    (co_await client.shutdown_send()).value();
+
+    const std::string text = test::numbered(1 << 20);
+    const descriptor_famine famine;
+    const io::send_result first = co_await timeout(20ms, peer.send(text));
+    REQUIRE(first.error() == std::errc::timed_out);
+
+    std::string received(text.size(), ' ');
+    const auto [rest, count] = co_await when_all(
+        peer.send(std::string_view(text).substr(first.sent())), client.read_exact(received));
+    CHECK(rest.has_value());
+    CHECK((received == text));
+  });
+}

@@ -126,9 +126,10 @@ bool request_operation::saw_only_half_close() const noexcept {
 }
 
 operation::status request_operation::wait_for_room() noexcept {
-  if (!saw_only_half_close()) return start({request_kind::writable, socket_->descriptor});
-  watcher_ = socket_->machine.watch_output(socket_->descriptor);
-  return watcher_ < 0 ? finish(-watcher_) : start({request_kind::readable, watcher_});
+  if (saw_only_half_close()) watcher_ = socket_->machine.watch_output(socket_->descriptor);
+  if (watcher_ >= 0) return start({request_kind::readable, watcher_});
+  // If no descriptor is left for a watcher, polling again and again is better than losing bytes.
+  return start({request_kind::writable, socket_->descriptor});
 }
 
 bool request_operation::lacks_room() const noexcept {
