@@ -42,7 +42,8 @@ task<detail::fallible<T>> from_callback(Start start, Abort abort) {
   auto [to_task, outcome] = make_oneshot<detail::non_void<T>>();
   start(callback<T>(std::move(to_task)));
 
-  auto given = co_await catch_cancellation(outcome.receive());
+  auto given = outcome.try_receive();
+  if (!given) given = co_await catch_cancellation(outcome.receive());
   if (given.error() == std::errc::operation_canceled) {
     abort();
     given = co_await shield(outcome.receive());

@@ -19,24 +19,28 @@ enum class side : std::uint8_t { sending, receiving };
 class channel_base : public waiter_list {
  public:
   void close() noexcept {
+    if (is_closed()) return;
     const guard held(*this);
-    closed = true;
+    mark_closed();
   }
 
-  bool is_closed() noexcept {
-    const guard held(*this);
-    return closed;
-  }
+  /// Acquires what was done before the close.
+  bool is_closed() const noexcept { return closed_.load(std::memory_order_acquire); }
+
+  /// Under the lock.
+  void mark_closed() noexcept { closed_.store(true, std::memory_order_release); }
 
   /// The side's last handle is gone.
   void on_deserted(side /*which*/) noexcept { close(); }
 
-  bool closed = false;  ///< Under the lock.
+  /// Whether a handle of one side can make one for the other.
+  static constexpr bool sides_can_return = false;
 
  private:
   template <class State, side Side>
   friend class channel_end;
 
+  std::atomic<bool> closed_{false};
   std::array<std::atomic<std::size_t>, 2> handles_{1, 1};
   std::atomic<int> sides_{2};
 };
@@ -63,13 +67,12 @@ class channel_end {
   }
 
   ~channel_end() {
-    // Each handle releases what it did, and the last one acquires it all.
-    if (!state_ || handles().fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+    if (!state_ || !drop_last(handles())) return;
     state_->on_deserted(Side);
-    if (state_->sides_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete state_;
+    if (drop_last(state_->sides_)) delete state_;
   }
 
-  /// One more handle, while the caller has one for either side.
+  /// One more handle, while the caller has one for this side, or for either if `sides_can_return`.
   static channel_end share(State& shared) noexcept {
     channel_end added(shared);
     if (added.handles().fetch_add(1, std::memory_order_relaxed) == 0) ++shared.sides_;
@@ -84,6 +87,16 @@ class channel_end {
   State* operator->() const noexcept { return &**this; }
 
  private:
+  /// Each holder releases what it did, and the last one acquires it all. A count that nobody else
+  /// can raise needs no locked instruction.
+  template <class Count>
+  static bool drop_last(std::atomic<Count>& count) noexcept {
+    if (State::sides_can_return || count.load(std::memory_order_acquire) != 1)
+      return count.fetch_sub(1, std::memory_order_acq_rel) == 1;
+    count.store(0, std::memory_order_relaxed);
+    return true;
+  }
+
   std::atomic<std::size_t>& handles() const noexcept {
     return state_->handles_[static_cast<std::size_t>(Side)];
   }

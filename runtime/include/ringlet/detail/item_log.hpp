@@ -21,7 +21,8 @@ struct item_log : channel_base {
 
   explicit item_log(std::size_t capacity) : kept(capacity) {}
 
-  /// Receivers can come again.
+  static constexpr bool sides_can_return = true;
+
   void on_deserted(side which) noexcept {
     if (which == side::sending) close();
   }
@@ -30,7 +31,7 @@ struct item_log : channel_base {
     item fresh = std::make_shared<const T>(std::move(value));
     item oldest;
     const guard held(*this);
-    if (closed) return errc::channel_closed;
+    if (is_closed()) return errc::channel_closed;
     if (kept.full()) {
       oldest = std::move(kept.front());
       kept.drop_front();
@@ -68,7 +69,7 @@ struct read_request {
   static constexpr const char* purpose = "a broadcast or a watch";
 
   bool is_possible(const state& from, bool /*first_in_line*/) const noexcept {
-    return cursor->next < from.end || from.closed;
+    return cursor->next < from.end || from.is_closed();
   }
 
   void perform(state& from) noexcept {

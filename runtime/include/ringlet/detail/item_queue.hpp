@@ -38,7 +38,7 @@ struct receive_request {
   bool is_possible(const state& from, bool /*first_in_line*/) const noexcept {
     if (!from.items.empty()) [[likely]]
       return true;
-    return from.closed;
+    return from.is_closed();
   }
 
   void perform(state& from) noexcept {
@@ -63,21 +63,26 @@ struct send_request {
   static constexpr const char* purpose = "room in a channel";
 
   bool is_possible(const state& to, bool /*first_in_line*/) const noexcept {
-    return !to.items.full() || to.closed;
+    if (!to.items.full()) [[likely]]
+      return true;
+    return to.is_closed();
   }
 
   void perform(state& to) noexcept {
-    sent = !to.closed;
-    if (sent) to.items.push(std::move(item));
+    if (to.is_closed()) [[unlikely]] {
+      refused = true;
+    } else {
+      to.items.push(std::move(item));
+    }
   }
 
   result<> outcome(state& /*unused*/) const noexcept {
-    if (!sent) return errc::channel_closed;
+    if (refused) return errc::channel_closed;
     return {};
   }
 
   Item item;
-  bool sent = false;
+  bool refused = false;
 };
 
 template <class T>

@@ -15,6 +15,7 @@ class item_ring : immovable {
  public:
   explicit item_ring(std::size_t capacity)
       : cells_(capacity == 1 ? std::addressof(only_cell_) : std::allocator<T>().allocate(capacity)),
+        end_(cells_ + capacity),
         capacity_(capacity) {}
 
   ~item_ring() {
@@ -29,21 +30,25 @@ class item_ring : immovable {
 
   /// Counted from the front.
   T& operator[](std::size_t place) noexcept {
-    const std::size_t cell = head_ + place;
-    return cells_[cell < capacity_ ? cell : cell - capacity_];
+    const auto before_end = static_cast<std::size_t>(end_ - head_);
+    return place < before_end ? head_[place] : cells_[place - before_end];
   }
-  T& front() noexcept { return cells_[head_]; }
+  T& front() noexcept { return *head_; }
 
   void push(T&& item) noexcept {
-    std::construct_at(std::addressof((*this)[size_++]), std::move(item));
+    T* cell = tail_ == end_ ? cells_ : tail_;
+    tail_ = cell + 1;
+    ++size_;
+    std::construct_at(cell, std::move(item));
   }
 
   void drop_front() noexcept {
-    std::destroy_at(cells_ + head_);
-    --size_;
-    ++head_;
-    if (size_ == 0 || head_ == capacity_) [[unlikely]]
-      head_ = 0;
+    std::destroy_at(head_++);
+    if (--size_ == 0) [[unlikely]] {
+      head_ = tail_ = cells_;
+    } else if (head_ == end_) [[unlikely]] {
+      head_ = cells_;
+    }
   }
 
  private:
@@ -51,8 +56,10 @@ class item_ring : immovable {
     T only_cell_;
   };
   T* cells_;
+  T* end_;
+  T* head_ = cells_;
+  T* tail_ = cells_;  ///< Just past the newest item.
   std::size_t capacity_;
-  std::size_t head_ = 0;
   std::size_t size_ = 0;
 };
 
