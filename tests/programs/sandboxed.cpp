@@ -6,7 +6,9 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -29,6 +31,14 @@ void refuse(unsigned call) {
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
       prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0)
     throw std::system_error(errno, std::system_category(), "seccomp");
+}
+
+/// Two rings of the usual size fit, and the third does not. The kernel counts by user, and exempts
+/// root, so only root can do this, as a user that has no other process.
+void limit_locked_memory() {
+  const rlimit limit{.rlim_cur = 1200U << 10U, .rlim_max = 1200U << 10U};
+  if (setrlimit(RLIMIT_MEMLOCK, &limit) != 0 || setuid(60'000 + (getpid() % 5000)) != 0)
+    throw std::system_error(errno, std::system_category(), "locked memory");
 }
 
 ringlet::task<long> fib(int n) {
@@ -57,7 +67,13 @@ int main(int argc, char** argv) try {
                                               {"getrandom", SYS_getrandom},
                                               {"membarrier", SYS_membarrier},
                                               {"openat2", SYS_openat2}};
-  for (const char* name : std::span(argv, argc).subspan(1)) refuse(calls.at(name));
+  for (const char* name : std::span(argv, argc).subspan(1)) {
+    if (calls.contains(name)) {
+      refuse(calls.at(name));
+    } else {
+      limit_locked_memory();
+    }
+  }
   ringlet::random_generator one;
   ringlet::random_generator other;
   if (one() == other()) return 3;

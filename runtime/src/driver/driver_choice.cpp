@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <stdexcept>
 #include <system_error>
+#include <thread>
 
 namespace ringlet::detail {
 namespace {
@@ -24,25 +25,40 @@ driver_info demand_of(const runtime_options& options) {
   return {is("epoll") ? io_driver::epoll : io_driver::io_uring, "RINGLET_DRIVER demands it"};
 }
 
+/// A closed ring counts as locked memory until the kernel gets round to freeing it.
+constexpr clock::duration time_to_free_a_ring = std::chrono::milliseconds(200);
+
+std::unique_ptr<driver> make_one(host& machine, const driver_options& options,
+                                 clock::time_point patient_until) {
+  for (;; std::this_thread::sleep_for(time_to_free_a_ring / 20)) {
+    try {
+      return machine.make_driver(options);
+    } catch (const std::system_error& error) {
+      if (error.code() != std::errc::not_enough_memory || clock::now() >= patient_until) throw;
+    }
+  }
+}
+
 chosen_drivers make_all(host& machine, const runtime_options& options, unsigned count,
-                        driver_info info) {
+                        driver_info info, clock::time_point patient_until = {}) {
   chosen_drivers made{.drivers = {}, .info = std::move(info)};
-  for (unsigned i = 0; i < count; ++i)
-    made.drivers.push_back(
-        machine.make_driver({.kind = made.info.kind,
-                             .entries = options.ring_entries,
-                             .receive_buffers = options.receive_buffers,
-                             .shared = i + count < options.threads,
-                             .optional_kernel_features = options.optional_kernel_features}));
+  for (unsigned i = 0; i < count; ++i) {
+    const driver_options of_this{.kind = made.info.kind,
+                                 .entries = options.ring_entries,
+                                 .receive_buffers = options.receive_buffers,
+                                 .shared = i + count < options.threads,
+                                 .optional_kernel_features = options.optional_kernel_features};
+    made.drivers.push_back(make_one(machine, of_this, patient_until));
+  }
   return made;
 }
 
 /// Some kernels count rings as locked memory, of which containers often allow little.
 chosen_drivers make_rings(host& machine, runtime_options options, unsigned count,
                           std::string reason) {
-  for (;;) {
+  for (clock::time_point patient_until;; patient_until = clock::now() + time_to_free_a_ring) {
     try {
-      return make_all(machine, options, count, {io_driver::io_uring, reason});
+      return make_all(machine, options, count, {io_driver::io_uring, reason}, patient_until);
     } catch (const std::system_error& error) {
       options.ring_entries /= 4;
       options.receive_buffers = (options.receive_buffers + 3) / 4;
