@@ -1,20 +1,26 @@
 #include "driver/buffer_pool.hpp"
 
-#include <ringlet/detail/frame_cache.hpp>
-
+#include <new>
 #include <utility>
 
 namespace ringlet::detail {
 
+namespace {
+
+constexpr std::align_val_t alignment{alignof(buffer)};
+
+}  // namespace
+
 buffer_ptr make_private_buffer(std::uint32_t capacity) {
-  return buffer_ptr(::new (allocate_block(sizeof(buffer) + capacity)) buffer{.capacity = capacity});
+  void* block = ::operator new(sizeof(buffer) + capacity, alignment);
+  return buffer_ptr(::new (block) buffer{.capacity = capacity});
 }
 
 void buffer_releaser::operator()(buffer* spent) const noexcept {
   if (spent->pool) {
     spent->pool->give(*spent);
   } else {
-    free_block(spent);
+    ::operator delete(spent, alignment);
   }
 }
 
@@ -23,7 +29,7 @@ buffer_pool::handle buffer_pool::create(std::uint32_t buffer_size, std::uint32_t
 }
 
 buffer_pool::~buffer_pool() {
-  for (buffer* each : made_) free_block(each);
+  for (buffer* each : made_) ::operator delete(each, alignment);
 }
 
 buffer* buffer_pool::take() noexcept {

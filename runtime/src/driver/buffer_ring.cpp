@@ -12,7 +12,7 @@ buffer_ring::buffer_ring(uring& ring, std::uint16_t group, std::uint32_t buffer_
     : ring_(ring),
       group_(group),
       pool_(buffer_pool::create(buffer_size, limit)),
-      slot_count_(std::bit_ceil(limit)),
+      slot_count_(std::min(std::bit_ceil(limit), largest_stock)),
       in_stock_(limit) {
   void* memory = mmap(nullptr, slot_count_ * sizeof(io_uring_buf), PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -32,8 +32,11 @@ buffer_ring::buffer_ring(uring& ring, std::uint16_t group, std::uint32_t buffer_
 buffer_ring::~buffer_ring() {
   io_uring_unregister_buf_ring(&ring_.raw(), group_);
   munmap(slots_, slot_count_ * sizeof(io_uring_buf));
-  for (std::size_t id = 0; id < in_stock_.size(); ++id)
-    if (in_stock_[id]) pool_->give(pool_->by_id(static_cast<std::uint16_t>(id)));
+  for (std::uint16_t id = 0; stock_ > 0; ++id) {
+    if (!in_stock_[id]) continue;
+    pool_->give(pool_->by_id(id));
+    --stock_;
+  }
 }
 
 void buffer_ring::restock() noexcept {

@@ -42,6 +42,9 @@ class buffer_ring : immovable {
  private:
   static constexpr std::uint32_t first_stock = 16;
 
+  /// The slots are locked memory from the start, and more gain nothing at 10,000 connections.
+  static constexpr std::uint32_t largest_stock = 4096;
+
   void want(std::uint32_t count) noexcept { wanted_ = std::min(count, slot_count_); }
 
   uring& ring_;

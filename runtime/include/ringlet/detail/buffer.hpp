@@ -11,8 +11,9 @@ namespace ringlet::detail {
 
 class buffer_pool;
 
-/// The header of a receive buffer, whose bytes follow it.
-struct buffer {
+/// The header of a receive buffer, whose bytes follow it. They start on a cache line, which makes
+/// the kernel's copies faster.
+struct alignas(64) buffer {
   std::byte* storage() noexcept { return reinterpret_cast<std::byte*>(this + 1); }
   std::span<std::byte> unread() noexcept { return {storage() + begin, end - begin}; }
   std::span<std::byte> room() noexcept { return {storage() + end, capacity - end}; }
