@@ -47,7 +47,9 @@ clock::duration reactor::begin_sleep(clock::time_point now) noexcept {
   leader_sleeps_ = true;
   const clock::time_point deadline = next_deadline();
   if (deadline == clock::time_point::max()) return clock::duration::max();
-  return std::max(deadline, now) - now;
+  // Timers that follow closely share a wake-up, as with the kernel's own default slack.
+  constexpr clock::duration shortest_sleep = std::chrono::microseconds(50);
+  return deadline <= now ? clock::duration::zero() : std::max(deadline - now, shortest_sleep);
 }
 
 job_list reactor::expire_timers(clock::time_point now) noexcept {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 namespace ringlet::detail {
 
@@ -31,10 +32,15 @@ class spin_policy {
 
   void met_stranger() noexcept { short_waits_ = 0; }
 
+  /// The next news will come from another thread of this process, which may need this very core.
+  void expect_thread() noexcept { expects_thread_ = true; }
+  bool take_expects_thread() noexcept { return std::exchange(expects_thread_, false); }
+
  private:
   static constexpr int enough = 8;
   static constexpr std::uint32_t few_conversations = 4;
 
+  bool expects_thread_ = false;
   int short_waits_ = 0;
   std::uint32_t messages_ = 0;
 };

@@ -4,6 +4,7 @@
 #include "scheduler/worker.hpp"
 
 #include <cstdint>
+#include <thread>
 
 namespace ringlet::detail {
 namespace {
@@ -141,15 +142,20 @@ void worker::wait_on_ring() noexcept {
   }
   const clock::time_point ended = read_clock();
   busy_.start(ended);
-  if (only_waits) spin_.waited(ended - began);
+  if (ended >= home_.next_deadline()) {
+    spin_.waited(clock::duration::max());  // Nobody waits for the answer to a timer.
+  } else if (only_waits) {
+    spin_.waited(ended - began);
+  }
 }
 
 bool worker::spin() noexcept {
   if (!scheduler_.claim_spin()) return false;
   const clock::time_point give_up = last_seen() + spin_policy::longest_spin;
+  const bool gives_way = spin_.take_expects_thread();
   bool found = false;
   while (!found && read_clock() < give_up) {
-    relax();
+    gives_way ? std::this_thread::yield() : relax();
     found = home_.ring().has_news() || parker_.was_woken() || last_seen() >= home_.next_deadline();
   }
   scheduler_.release_spin();
