@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -39,5 +40,21 @@ struct frame_format {
   std::endian order = std::endian::big;
   std::size_t limit = default_frame_limit;  ///< For the payload.
 };
+
+inline void frame_format::encode_into(char* prefix, std::size_t length) const noexcept {
+  for (std::size_t index = 0; index < prefix_size; ++index, length >>= 8)
+    prefix[order == std::endian::big ? prefix_size - 1 - index : index] = static_cast<char>(length);
+}
+
+inline result<std::size_t> frame_format::decode(std::string_view prefix) const {
+  if (!is_valid() || prefix.size() != prefix_size) return net_errc::bad_prefix_size;
+  std::uint64_t length = 0;
+  for (std::size_t index = 0; index < prefix_size; ++index) {
+    const char digit = prefix[order == std::endian::big ? index : prefix_size - 1 - index];
+    length = (length << 8) | static_cast<unsigned char>(digit);
+  }
+  if (length > limit) return net_errc::message_too_long;
+  return static_cast<std::size_t>(length);
+}
 
 }  // namespace ringlet::net
