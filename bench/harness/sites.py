@@ -75,7 +75,9 @@ def temporary_site() -> Iterator[Path]:
         site = Path(folder)
         (site / "files").mkdir()
         for page in (SMALL_PAGE, LARGE_PAGE):
-            (site / "files" / page.name).write_bytes(os.urandom(page.size))
+            path = site / "files" / page.name
+            path.write_bytes(os.urandom(page.size))
+            os.utime(path, (1e9, 1e9))  # A file that has only just changed gets other headers.
         _make_certificate(site)
         yield site
 
