@@ -147,3 +147,32 @@ TEST_CASE("a runtime that idles with open connections never wakes") {
   });
   CHECK(switches > 0);
 }
+
+TEST_CASE("a flood of sends of every size arrives whole, without a submission for each") {
+  constexpr std::size_t sends = 3000;
+  runtime rt(test::options(2));
+  rt.block_on([]() -> task<> {
+    test::connection pair = co_await test::connect_pair();
+    const std::string text = test::numbered(8 << 20);
+    const auto pour = [&]() -> task<> {
+      random_generator sizes(1);
+      std::string_view rest = text;
+      for (std::size_t i = 0; i < sends; ++i) {
+        const std::string_view piece = rest.substr(0, sizes.below(i % 100 == 0 ? 400'000 : 100));
+        (co_await pair.near.send(piece)).value();
+        rest.remove_prefix(piece.size());
+      }
+      (co_await pair.near.send(rest)).value();
+      (co_await pair.near.shutdown_send()).value();
+    };
+    const auto [sent, got] = co_await when_all(pour(), test::read_to_end(pair.far));
+    CHECK((got == text));
+  });
+
+  const std::uint64_t before = test::total(rt, &worker_metrics::submissions);
+  rt.block_on([]() -> task<> {
+    test::connection pair = co_await test::connect_pair();
+    for (int i = 0; i < 200; ++i) co_await test::send(pair.near, "x");
+  });
+  CHECK(test::total(rt, &worker_metrics::submissions) - before < 20);
+}

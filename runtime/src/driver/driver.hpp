@@ -17,10 +17,6 @@ namespace ringlet::detail {
 inline constexpr std::uint32_t small_buffer_size = 2 * 1024;
 inline constexpr std::uint32_t large_buffer_size = 64 * 1024;
 
-/// What a receive may take before it has to be started again: a connection's share of the pool.
-inline constexpr std::uint32_t small_receive_cap = 8 * small_buffer_size;
-inline constexpr std::uint32_t large_receive_cap = 4 * large_buffer_size;
-
 /// The kernel copies a send under a lock of the driver, so one huge send would hold up others.
 inline constexpr std::size_t largest_send = std::size_t{1} << 20;
 
@@ -37,7 +33,7 @@ struct request {
   request_kind kind;
   int descriptor;
   const void* data = nullptr;
-  std::size_t size = 0;
+  std::size_t size = 0;      ///< For a receive: what it may take before it ends.
   bool likely_ready = true;  ///< For a receive or an accept: whether to try before waiting.
   bool is_tcp = false;
   std::uint64_t offset = 0;  ///< Into a file.

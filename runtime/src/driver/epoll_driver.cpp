@@ -6,6 +6,7 @@
 
 #include "core/backoff.hpp"
 #include "driver/buffer_pool.hpp"
+#include "driver/direct_send.hpp"
 #include "driver/epoll_set.hpp"
 #include "driver/system_call.hpp"
 
@@ -199,20 +200,17 @@ void epoll_driver::receive(watch& socket, lane& way) noexcept {
     const bool filled = data->room().empty();
     way.ready = filled || socket.reads_until_refused;
     // After a small buffer that is full, the socket starts again with large ones.
-    const bool last =
-        small ? filled || way.received >= small_receive_cap : way.received >= large_receive_cap;
+    const bool last = (small && filled) || way.received >= way.what.size;
     complete(socket, way, {count, std::move(data), last, way.ready});
   }
 }
 
 /// For a request that is one call.
 int call_for(const request& what) {
-  constexpr int flags = MSG_DONTWAIT | MSG_NOSIGNAL;
   switch (what.kind) {
     case request_kind::send:
-      return or_errno(send(what.descriptor, what.data, std::min(what.size, largest_send), flags));
     case request_kind::send_message:
-      return or_errno(sendmsg(what.descriptor, static_cast<const msghdr*>(what.data), flags));
+      return send_directly(what);
     case request_kind::accept:
       return or_errno(accept4(what.descriptor, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
     default:

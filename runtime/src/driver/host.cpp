@@ -1,8 +1,10 @@
 #include "driver/host.hpp"
 
+#include <ringlet/detail/misuse.hpp>
 #include <ringlet/random.hpp>
 #include <ringlet/sim/active.hpp>
 
+#include "driver/direct_send.hpp"
 #include "driver/epoll_driver.hpp"
 #include "driver/signal_source.hpp"
 #include "driver/system_call.hpp"
@@ -13,12 +15,10 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/epoll.h>
-#include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <tuple>
@@ -62,13 +62,8 @@ std::chrono::system_clock::time_point real_host::wall_time() noexcept {
 
 std::uint64_t real_host::random_seed() noexcept {
   std::uint64_t seed = 0;
-  // Linux before 5.6 refuses the first. The second fails early in the boot, and both in some
-  // sandboxes.
-  for (const unsigned flags : {GRND_INSECURE, GRND_NONBLOCK})
-    if (getrandom(&seed, sizeof seed, flags) == sizeof seed) return seed;
-  static std::atomic<std::uint64_t> calls{0};
-  seed = random_generator(wall_time().time_since_epoch().count() + ++calls)();
-  return seed ^ random_generator(getpid())();
+  if (getentropy(&seed, sizeof seed) != 0) misuse("getrandom failed: let the sandbox allow it");
+  return seed;
 }
 
 std::unique_ptr<driver> real_host::make_driver(const driver_options& options) {
@@ -126,6 +121,8 @@ int real_host::connect(int socket, const io::socket_address& to) noexcept {
 int real_host::receive(int socket, io::mutable_bytes into) noexcept {
   return or_errno(::recv(socket, into.data(), into.size(), MSG_DONTWAIT));
 }
+
+int real_host::try_send(const request& what) noexcept { return send_directly(what); }
 
 int real_host::poll(int descriptor, short events) noexcept {
   pollfd asked{.fd = descriptor, .events = events, .revents = 0};

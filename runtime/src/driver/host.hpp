@@ -72,6 +72,10 @@ class host {
   virtual int accept(int socket) noexcept = 0;
   virtual int connect(int socket, const io::socket_address& to) noexcept = 0;
   virtual int receive(int socket, io::mutable_bytes into) noexcept = 0;
+
+  /// What a driver would do for a send. A host may send nothing, and leave it to its driver.
+  virtual int try_send(const request& /*what*/) noexcept { return 0; }
+
   virtual int poll(int descriptor, short events) noexcept = 0;  ///< Positive if it is ready.
   virtual int peek(int socket) noexcept = 0;  ///< Like a receive of no bytes that takes nothing.
 
@@ -116,6 +120,7 @@ class real_host : public host {
   int accept(int socket) noexcept override;
   int connect(int socket, const io::socket_address& to) noexcept override;
   int receive(int socket, io::mutable_bytes into) noexcept override;
+  int try_send(const request& what) noexcept override;
   int poll(int descriptor, short events) noexcept override;
   int peek(int socket) noexcept override;
   int watch_output(int descriptor) noexcept override;

@@ -144,18 +144,18 @@ class uring_driver final : public driver {
 void uring_driver::start(const request& what, io_target& target) noexcept {
   const spin_guard guard(lock_);
   io_uring_sqe& entry = ring_.next_entry();
-  const auto receive_from = [&](buffer_ring& buffers, std::uint32_t byte_cap) {
-    prepare_receive(entry, what.descriptor, multishot_ ? byte_cap : 0);
+  const auto receive_from = [&](buffer_ring& buffers) {
+    prepare_receive(entry, what.descriptor, multishot_ ? what.size : 0);
     if (!what.likely_ready) entry.ioprio |= IORING_RECVSEND_POLL_FIRST;
     entry.buf_group = buffers.group();
     buffers.expect_receive();
   };
   switch (what.kind) {
     case request_kind::receive_small:
-      receive_from(small_, small_receive_cap);
+      receive_from(small_);
       break;
     case request_kind::receive_large:
-      receive_from(large_, large_receive_cap);
+      receive_from(large_);
       break;
     case request_kind::send:
       io_uring_prep_send(&entry, what.descriptor, what.data, std::min(what.size, largest_send),
@@ -175,6 +175,11 @@ void uring_driver::start(const request& what, io_target& target) noexcept {
     case request_kind::writable:
       io_uring_prep_poll_add(&entry, what.descriptor, POLLOUT);
       break;
+    case request_kind::pause: {
+      static __kernel_timespec length{.tv_sec = 0, .tv_nsec = 10'000'000};
+      io_uring_prep_timeout(&entry, &length, 0, 0);
+      break;
+    }
     case request_kind::file_read:
       io_uring_prep_read(&entry, what.descriptor, const_cast<void*>(what.data), what.size,
                          what.offset);

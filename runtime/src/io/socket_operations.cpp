@@ -67,7 +67,7 @@ operation::status inbox_operation::wait_for_bytes() noexcept {
 }
 
 operation::status receive_operation::attempt(bool cancelled) noexcept {
-  socket_->receive_if_starved();
+  socket_->receive_directly();
   if (!socket_->received.empty()) {
     if (!claim()) return status::withdrawn;
     received_ = socket_->received.pop();
@@ -82,7 +82,7 @@ operation::status read_operation::attempt(bool cancelled) noexcept {
   // Another branch may read into the same memory, so only the winner may touch it.
   const bool claims_first = !exact_ && is_in_select();
   if (claims_first) {
-    socket_->receive_if_starved();
+    socket_->receive_directly();
     if (!socket_->received.empty() && !claim()) return status::withdrawn;
   }
   filled_ += socket_->received.read(into_.subspan(filled_));
@@ -126,10 +126,10 @@ bool request_operation::saw_only_half_close() const noexcept {
 }
 
 operation::status request_operation::wait_for_room() noexcept {
-  if (saw_only_half_close()) watcher_ = socket_->machine.watch_output(socket_->descriptor);
-  if (watcher_ >= 0) return start({request_kind::readable, watcher_});
-  // If no descriptor is left for a watcher, polling again and again is better than losing bytes.
-  return start({request_kind::writable, socket_->descriptor});
+  if (!saw_only_half_close()) return start({request_kind::writable, socket_->descriptor});
+  watcher_ = socket_->machine.watch_output(socket_->descriptor);
+  // If no descriptor is left for a watcher, trying again later is better than losing bytes.
+  return start({watcher_ >= 0 ? request_kind::readable : request_kind::pause, watcher_});
 }
 
 bool request_operation::lacks_room() const noexcept {
@@ -139,7 +139,8 @@ bool request_operation::lacks_room() const noexcept {
 std::optional<int> request_operation::take_result() noexcept {
   if (!std::exchange(started_on_, nullptr)) return std::nullopt;
   if (watcher_ >= 0) socket_->machine.close(std::exchange(watcher_, -1));
-  if (result_ == -ECANCELED || result_ == -EINTR || result_ == -EAGAIN) return std::nullopt;
+  if (result_ == -ECANCELED || result_ == -EINTR || result_ == -EAGAIN || result_ == -ETIME)
+    return std::nullopt;
   return is_poll(started_) ? std::min(result_, 0) : result_;
 }
 
@@ -152,8 +153,13 @@ void request_operation::nudge() noexcept {
 }
 
 operation::status sending::attempt(bool cancelled) noexcept {
-  const bool must_wait = lacks_room();
-  const int count = take_result().value_or(0);
+  bool must_wait = lacks_room();
+  int count = take_result().value_or(0);
+  if (!std::exchange(has_begun_, true) && !cancelled && skip(0)) {
+    count = socket_->send_if_streaming(next_request());
+    must_wait = count == -EAGAIN;
+    if (must_wait) count = 0;
+  }
   if (count < 0) return finish(-count);
   sent_ += count;
   if (!skip(count)) return status::done;

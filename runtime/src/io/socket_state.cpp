@@ -9,6 +9,12 @@
 #include <utility>
 
 namespace ringlet::detail {
+namespace {
+
+/// The locks are held during a direct read.
+constexpr std::size_t largest_read = std::size_t{4} * large_buffer_size;
+
+}  // namespace
 
 std::error_code to_error_code(int error) noexcept {
   if (error == closed_here) return errc::closed;
@@ -47,10 +53,20 @@ void socket_state::close() noexcept {
 
 void socket_state::start_receiving() noexcept {
   if (receiving_on_) return;
-  receiving_ =
-      std::exchange(saw_bulk_, false) ? request_kind::receive_large : request_kind::receive_small;
-  receiving_on_ =
-      &start({.kind = receiving_, .descriptor = descriptor, .likely_ready = likely_ready}, *this);
+  // Its share of the pool. A flood only starts there, and is then read directly.
+  const flow seen = std::exchange(flow_, flow::trickle);
+  std::size_t share = std::size_t{8} * small_buffer_size;
+  if (seen != flow::trickle) share = seen == flow::bulk ? largest_read : large_buffer_size;
+  receiving_ = seen == flow::trickle ? request_kind::receive_small : request_kind::receive_large;
+  receiving_on_ = &start(
+      {.kind = receiving_, .descriptor = descriptor, .size = share, .likely_ready = likely_ready},
+      *this);
+}
+
+void socket_state::note_arrival(int count) noexcept {
+  sends_in_a_row_ = 0;
+  if (std::cmp_greater_equal(count, large_buffer_size)) flow_ = flow::flood;
+  if (std::cmp_greater_equal(count, small_buffer_size)) flow_ = std::max(flow_, flow::bulk);
 }
 
 reactor& socket_state::start(request what, io_target& target) const noexcept {
@@ -66,16 +82,17 @@ void socket_state::complete(completion& news) noexcept {
   if (closed) {
     // Nobody will read it.
   } else if (news.result > 0) {
-    saw_bulk_ |= std::cmp_greater_equal(news.result, small_buffer_size);
+    note_arrival(news.result);
     received.push(std::move(news.data));
   } else if (news.result == -ENOBUFS) {
     starved_ = true;
-    saw_bulk_ |= receiving_ == request_kind::receive_large;
+    if (receiving_ == request_kind::receive_large) flow_ = std::max(flow_, flow::bulk);
   } else if (news.result != -ECANCELED) {
     end = -news.result;
   }
   if (worker* leader = this_thread.self) {
-    if (end) spin_mark_ = 0;
+    // Long pieces are a transfer, for which spinning would only burn the core.
+    if (end || std::cmp_greater(news.result, large_buffer_size / 2)) spin_mark_ = 0;
     leader->spinning().heard_from(spin_mark_);
   }
   if (!readers_.empty()) readers_.front()->nudge();
@@ -100,27 +117,42 @@ std::optional<int> socket_state::settled_end() const noexcept {
 }
 
 std::size_t socket_state::read_directly(std::span<std::byte> into) noexcept {
-  // The locks are held meanwhile.
-  constexpr std::size_t most = std::size_t{4} * large_buffer_size;
-  into = into.first(std::min(into.size(), most));
-
+  into = into.first(std::min(into.size(), largest_read));
   const int count = machine.receive(descriptor, into);
+  this_thread.self->read_clock();  // Or a run of long calls would overstay its time slice.
   starved_ = false;
   likely_ready = std::cmp_equal(count, into.size());
-  saw_bulk_ |= std::cmp_greater_equal(count, small_buffer_size);
+  note_arrival(count);
   if (count <= 0 && count != -EAGAIN) end = -count;
   return std::max(count, 0);
 }
 
-void socket_state::receive_if_starved() noexcept {
-  if (!starved_ || end || !received.empty()) return;
-  buffer_ptr own = make_private_buffer(saw_bulk_ ? large_buffer_size : small_buffer_size);
+int socket_state::send_if_streaming(const request& what) noexcept {
+  // A reply in a few pieces is no stream. Among many arrivals, a call of its own costs a fifth
+  // more.
+  constexpr int longest_reply = 4;
+  if (sends_in_a_row_ < longest_reply) {
+    ++sends_in_a_row_;
+    return 0;
+  }
+  if (closed) return 0;
+  const int count = machine.try_send(what);
+  this_thread.self->read_clock();
+  return count;
+}
+
+void socket_state::receive_directly() noexcept {
+  const bool floods = flow_ == flow::flood && likely_ready;
+  if (receiving_on_ || end || !received.empty() || !(starved_ || floods)) return;
+  const std::size_t pooled = flow_ == flow::trickle ? small_buffer_size : large_buffer_size;
+  buffer_ptr own = make_private_buffer(floods ? largest_read : pooled);
   own->end = read_directly(own->room());
   received.push(std::move(own));
 }
 
 std::size_t socket_state::try_read_directly(std::span<std::byte> into) noexcept {
-  const bool saves_a_copy = saw_bulk_ && likely_ready && into.size() >= small_buffer_size;
+  const bool saves_a_copy =
+      flow_ != flow::trickle && likely_ready && into.size() >= small_buffer_size;
   if (receiving_on_ || end || !(starved_ || saves_a_copy)) return 0;
   return read_directly(into);
 }

@@ -59,11 +59,17 @@ class socket_state final : io_target, public allocated_like_frames, immovable {
   /// `end`, once no send can change it any more.
   std::optional<int> settled_end() const noexcept;
 
-  /// If the pool ran out while bytes were waiting, reads them into a private buffer.
-  void receive_if_starved() noexcept;
+  /// Reads into a private buffer if the pool ran out while bytes were waiting, or if a flood
+  /// has more: through the ring it would get only its share in each batch, and fall behind.
+  void receive_directly() noexcept;
 
   /// Reads past the inbox, which is empty, if that is possible and likely to pay. Returns how many.
   std::size_t try_read_directly(std::span<std::byte> into) noexcept;
+
+  /// Replies share a system call with those of other sockets, at the end of the batch. A stream of
+  /// sends would wait a batch for each, so it makes its own calls. Returns what went out, or a
+  /// negated `errno`.
+  int send_if_streaming(const request& what) noexcept;
 
   spin_lock lock;
   bool closed = false;
@@ -82,6 +88,10 @@ class socket_state final : io_target, public allocated_like_frames, immovable {
   inbox received;
 
  private:
+  /// The largest buffer that one piece of input has filled: none, a small one or a large one.
+  enum class flow : std::uint8_t { trickle, bulk, flood };
+
+  void note_arrival(int count) noexcept;
   void complete(completion& news) noexcept override;
   std::size_t read_directly(std::span<std::byte> into) noexcept;
 
@@ -91,8 +101,9 @@ class socket_state final : io_target, public allocated_like_frames, immovable {
   std::uint32_t spin_mark_ = 0;
   int broken_by_ = 0;  ///< The `errno` with which a send found the connection cut off.
   request_kind receiving_ = request_kind::receive_small;
-  bool saw_bulk_ = false;  ///< Since the last receive started, one has filled a small buffer.
+  flow flow_ = flow::trickle;  ///< Since the last receive started.
   bool starved_ = false;
+  std::uint8_t sends_in_a_row_ = 0;  ///< Since anything arrived.
   bool released_ = false;
 };
 

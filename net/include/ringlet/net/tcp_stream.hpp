@@ -48,7 +48,8 @@ class tcp_stream : public stream_socket {
   /// Zero turns that off.
   result<> set_keep_alive(std::chrono::seconds idle) noexcept;
 
-  /// The kernel's buffers, in bytes. Setting one turns its automatic tuning off.
+  /// The kernel's buffers, in bytes. Setting one turns its automatic tuning off. A fixed receive
+  /// buffer that overfills makes Linux drop segments, which can stall a connection for long.
   result<> set_send_buffer_size(int size) noexcept;
   result<> set_receive_buffer_size(int size) noexcept;
 

@@ -14,6 +14,7 @@ enum class request_kind : std::uint8_t {
   accept,        ///< One connection, as a descriptor like those of `host::accept`.
   readable,      ///< This and the next may complete although the descriptor is not ready.
   writable,
+  pause,  ///< For io_uring: ends with `ETIME` after a few milliseconds.
 
   // For a driver that handles files.
   file_read,

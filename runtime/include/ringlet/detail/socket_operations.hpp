@@ -171,6 +171,7 @@ class sending : public request_operation {
  private:
   status attempt(bool cancelled) noexcept final;
 
+  bool has_begun_ = false;
   std::size_t sent_ = 0;
 };
 
