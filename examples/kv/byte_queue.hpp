@@ -14,7 +14,8 @@ namespace kv {
 /// holds beyond an allowance comes from a budget that all connections share.
 class byte_queue {
  public:
-  static constexpr std::size_t allowance = std::size_t{256} << 10;
+  /// Room for the largest chunk, behind the start of a small request.
+  static constexpr std::size_t allowance = std::size_t{512} << 10;
 
   explicit byte_queue(budget& shared) noexcept : shared_(shared) {}
   byte_queue(const byte_queue&) = delete;

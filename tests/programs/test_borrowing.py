@@ -40,6 +40,7 @@ MISTAKES = [
     "auto later = out.send(make()); co_await later",
     "auto later = tcp.send(text()); co_await std::move(later)",
     "auto later = tcp.send_vectored(\"a\", text()); co_await shield(std::move(later))",
+    "(void)co_await timeout(1s, [&] { return out.send(make()); })",
     "auto later = as_task(out.send(make()))",
 ]
 

@@ -48,3 +48,19 @@ TEST_CASE("cancelling aborts the other library's work, and waits for its last wo
   const auto finish_anyway = [&] { other = std::jthread(pending, 7); };
   CHECK(test::run(timeout(1ms, from_callback<int>(start, finish_anyway))).value() == 7);
 }
+
+TEST_CASE("a loop of callbacks that all deliver can be cancelled") {
+  const auto loop = [](bool at_once) -> task<> {
+    for (;;) {
+      std::jthread other;
+      const auto start = [&](callback<> done) {
+        if (at_once) return done();
+        other = std::jthread(std::move(done));
+      };
+      (co_await from_callback(start)).value();
+    }
+  };
+  runtime rt(test::options(1));
+  for (const bool at_once : {true, false})
+    CHECK(rt.block_on(timeout(2ms, loop(at_once))).error() == std::errc::timed_out);
+}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ringlet/detail/checkpoint.hpp>
 #include <ringlet/oneshot.hpp>
 #include <ringlet/shield.hpp>
 #include <ringlet/sleep.hpp>
@@ -37,8 +38,10 @@ class callback {
 ///
 /// Cancelling it calls `abort()`, and then still waits until the callback is called or destroyed,
 /// so that the other library never outlives what it borrowed. A value is delivered regardless.
+/// A task that is cancelled already does not call `start`.
 template <class T = void, std::invocable<callback<T>> Start, std::invocable Abort>
 task<detail::fallible<T>> from_callback(Start start, Abort abort) {
+  co_await detail::checkpoint();
   auto [to_task, outcome] = make_oneshot<detail::non_void<T>>();
   start(callback<T>(std::move(to_task)));
 

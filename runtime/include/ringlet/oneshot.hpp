@@ -20,7 +20,7 @@ class oneshot_sender {
   /// before or the receiver is gone.
   result<> send(T&& value) const noexcept {
     const detail::waiter_list::guard held(*end_);
-    if (end_->is_closed()) return errc::channel_closed;
+    if (end_->closed()) return errc::channel_closed;
     end_->items.push(std::move(value));
     end_->mark_closed();
     return {};

@@ -244,6 +244,9 @@ task<detail::awaited_type<Awaitable>> as_task(Awaitable work) {
 template <class Function>
   requires detail::awaitable<std::invoke_result_t<Function&>>
 task<detail::awaited_type<std::invoke_result_t<Function&>>> as_task(Function work) {
+  static_assert(!detail::is_borrowed<std::invoke_result_t<Function&>>,
+                "what this function returns refers to an argument that may be gone by then: await "
+                "it in the expression that makes it");
   co_return co_await work();
 }
 

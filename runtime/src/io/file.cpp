@@ -1,4 +1,5 @@
 #include <ringlet/blocking.hpp>
+#include <ringlet/detail/checkpoint.hpp>
 #include <ringlet/error.hpp>
 #include <ringlet/file.hpp>
 #include <ringlet/io/piecewise.hpp>
@@ -18,6 +19,7 @@
 namespace ringlet {
 namespace {
 
+using detail::checkpoint;
 using detail::from_negated;
 using detail::has_zero;
 using detail::or_errno;
@@ -27,17 +29,6 @@ using detail::shared_file;
 result<> to_result(int outcome) {
   return outcome < 0 ? result<>(from_negated(outcome)) : result<>();
 }
-
-/// An await that never waits: where a task that copies from the cache pauses, or is cancelled.
-class [[nodiscard]] checkpoint final : public detail::operation {
- public:
-  void await_resume() const noexcept {}
-
- private:
-  status advance(bool /*cancelled*/) noexcept override { return status::done; }
-  void interrupt() noexcept override {}
-  void describe_wait(detail::wait_report& /*report*/) const override {}
-};
 
 open_how how_to_open(const open_options& options, bool beneath) {
   // Without `O_NONBLOCK`, opening a FIFO would wait for its other end.

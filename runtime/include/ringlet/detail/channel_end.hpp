@@ -19,13 +19,19 @@ enum class side : std::uint8_t { sending, receiving };
 class channel_base : public waiter_list {
  public:
   void close() noexcept {
-    if (is_closed()) return;
+    if (closed()) return;
     const guard held(*this);
     mark_closed();
   }
 
+  /// If so, whoever closed it has left, and the caller may destroy it.
+  bool is_closed() noexcept {
+    const biased_guard held = lock_quietly();
+    return closed();
+  }
+
   /// Acquires what was done before the close.
-  bool is_closed() const noexcept { return closed_.load(std::memory_order_acquire); }
+  bool closed() const noexcept { return closed_.load(std::memory_order_acquire); }
 
   /// Under the lock.
   void mark_closed() noexcept { closed_.store(true, std::memory_order_release); }

@@ -31,7 +31,7 @@ struct item_log : channel_base {
     item fresh = std::make_shared<const T>(std::move(value));
     item oldest;
     const guard held(*this);
-    if (is_closed()) return errc::channel_closed;
+    if (closed()) return errc::channel_closed;
     if (kept.full()) {
       oldest = std::move(kept.front());
       kept.drop_front();
@@ -69,7 +69,7 @@ struct read_request {
   static constexpr const char* purpose = "a broadcast or a watch";
 
   bool is_possible(const state& from, bool /*first_in_line*/) const noexcept {
-    return cursor->next < from.end || from.is_closed();
+    return cursor->next < from.end || from.closed();
   }
 
   void perform(state& from) noexcept {

@@ -38,7 +38,7 @@ struct receive_request {
   bool is_possible(const state& from, bool /*first_in_line*/) const noexcept {
     if (!from.items.empty()) [[likely]]
       return true;
-    return from.is_closed();
+    return from.closed();
   }
 
   void perform(state& from) noexcept {
@@ -65,11 +65,11 @@ struct send_request {
   bool is_possible(const state& to, bool /*first_in_line*/) const noexcept {
     if (!to.items.full()) [[likely]]
       return true;
-    return to.is_closed();
+    return to.closed();
   }
 
   void perform(state& to) noexcept {
-    if (to.is_closed()) [[unlikely]] {
+    if (to.closed()) [[unlikely]] {
       refused = true;
     } else {
       to.items.push(std::move(item));

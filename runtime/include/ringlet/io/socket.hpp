@@ -68,8 +68,8 @@ class socket {
   /// Yields a `result<>`. Cancelling it unwinds the task, and the socket should then be dropped.
   detail::connect_operation connect(const socket_address& to) noexcept { return {state(), to}; }
 
-  /// Yields a `result<chunk>` with the next bytes of a stream, which is empty at its end. No buffer
-  /// is held while it waits. Cancelling it consumes nothing.
+  /// Yields a `result<chunk>` with the next bytes of a stream, up to 256 KiB, or none at its end.
+  /// No buffer is held while it waits. Cancelling it consumes nothing.
   detail::receive_operation receive() noexcept { return detail::receive_operation(state()); }
 
   /// Yields a `result<std::size_t>`: how many bytes it put in `into`, or zero at the stream's end.
