@@ -5,7 +5,8 @@
 
 namespace ringlet::gossip::detail {
 
-inline std::string_view without_trailing(std::string_view text, std::string_view unwanted) noexcept {
+inline std::string_view without_trailing(std::string_view text,
+                                         std::string_view unwanted) noexcept {
   return text.substr(0, text.find_last_not_of(unwanted) + 1);
 }
 
