@@ -61,6 +61,8 @@ result<std::vector<owned<X509>>> parse_certificates(std::string_view pem) {
     found.push_back(std::move(next));
 
   const unsigned long stopped_by = ERR_peek_last_error();
+  // Or the first handshake fills this cache, and publishes it by a flag that TSan cannot see.
+  for (const owned<X509>& each : found) X509_check_purpose(each.get(), -1, 0);
   forget_errors();
   const bool reached_end =
       ERR_GET_LIB(stopped_by) == ERR_LIB_PEM && ERR_GET_REASON(stopped_by) == PEM_R_NO_START_LINE;
