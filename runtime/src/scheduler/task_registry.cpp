@@ -26,9 +26,9 @@ void task_registry::expect_task() noexcept {
 }
 
 bool task_registry::expect_task_unless_closed() noexcept {
-  const biased_guard guard(lock_);
-  if (stragglers_) return false;
-  ++balance_;
+  const spin_guard guard(foreign_lock_);
+  if (is_closed_) return false;
+  ++foreign_count_;
   return true;
 }
 
@@ -46,9 +46,13 @@ void task_registry::remove(root& task) noexcept {
 }
 
 void task_registry::close(straggler_count& stragglers) noexcept {
+  {
+    const spin_guard guard(foreign_lock_);
+    is_closed_ = true;
+  }
   const biased_guard guard(lock_);
   stragglers_ = &stragglers;
-  stragglers.add(balance_);
+  stragglers.add(balance_ + foreign_count_);
   tasks_.for_each([](root& task) { task.cancel(); });
 }
 

@@ -3,6 +3,7 @@
 #include <ringlet/clock.hpp>
 #include <ringlet/detail/biased_lock.hpp>
 #include <ringlet/detail/root.hpp>
+#include <ringlet/detail/spin_lock.hpp>
 
 #include <condition_variable>
 #include <cstddef>
@@ -30,7 +31,7 @@ class straggler_count {
 class task_registry {
  public:
   void expect_task() noexcept;
-  bool expect_task_unless_closed() noexcept;
+  bool expect_task_unless_closed() noexcept;  ///< For threads that are not workers.
 
   /// After `close`, the task is cancelled at once.
   void add(root& task) noexcept;
@@ -51,6 +52,11 @@ class task_registry {
   intrusive_list<root> tasks_;
   std::ptrdiff_t balance_ = 0;  ///< Expected less removed. Only the sum over all workers counts.
   straggler_count* stragglers_ = nullptr;
+
+  // Other threads count apart, so as not to contend with the worker.
+  alignas(64) spin_lock foreign_lock_;
+  std::ptrdiff_t foreign_count_ = 0;
+  bool is_closed_ = false;
 };
 
 }  // namespace ringlet::detail

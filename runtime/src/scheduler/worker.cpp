@@ -105,6 +105,7 @@ void worker::run() noexcept {
 
 void worker::run_batch() noexcept {
   steps_since_ = last_seen();
+  ready_.admit_posted();
   std::strong_ordering woken_rank = std::strong_ordering::equal;
   if (paused_.size_hint() > 0 && ready_.size_hint() > 0) {
     woken_rank = ready_.top_rank() <=> paused_.top_rank();
@@ -193,6 +194,7 @@ void worker::check_pace() noexcept {
   step_stride_.adapt(taken, elapsed);
   this_thread.steps_left = step_stride_.steps();
 
+  ready_.admit_posted();
   const auto waiting = static_cast<clock::rep>(ready_.size_hint());
   const clock::duration step = elapsed / taken;
   // Tasks that work between their awaits, like the stages of a pipeline, gain from being apart.
@@ -216,7 +218,7 @@ void worker::start(job& task) noexcept {
 void worker::post(job& woken) noexcept {
   // The job may be the runtime's last, and the runtime must outlive this call.
   ++posters_;
-  ready_.push(woken);
+  ready_.post(woken);
   parker_.wake();
   --posters_;
 }

@@ -43,6 +43,7 @@ bool worker::step(random_generator& chance) noexcept {
   parker_.announce_awake();
   home_.ring().submit();
   read_clock();
+  ready_.admit_posted();
   collect(home_);
 
   shuffle_jobs(chance);
