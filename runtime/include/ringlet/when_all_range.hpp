@@ -28,14 +28,22 @@ class batch_join : public join, public native_awaitable {
   ~batch_join() = default;
 
   /// What `await_suspend` returns.
-  bool start(promise_base& parent, std::span<promise_base* const> children) noexcept;
+  template <class T>
+  bool start_all(promise_base& parent, std::span<task<T>> tasks, slot<T>* values) noexcept {
+    std::array<promise_base*, most> children;
+    for (std::size_t i = 0; i < tasks.size(); ++i)
+      children[i] = &adopt(tasks[i], *this, strands_[i], values[i]);
+    return start(parent, {children.data(), tasks.size()});
+  }
 
-  std::array<strand, most> strands_;
+  std::size_t size() const noexcept { return count_; }
 
  private:
+  bool start(promise_base& parent, std::span<promise_base* const> children) noexcept;
   void describe(wait_report& report) final;
   void cancel_children() noexcept final;
 
+  std::array<strand, most> strands_;
   std::size_t count_;
 };
 
@@ -47,10 +55,7 @@ class batch_awaiter final : public batch_join {
 
   template <std::derived_from<promise_base> Promise>
   bool await_suspend(std::coroutine_handle<Promise> parent) noexcept {
-    std::array<promise_base*, most> children;
-    for (std::size_t i = 0; i < tasks_.size(); ++i)
-      children[i] = &adopt(tasks_[i], *this, strands_[i], values_[i]);
-    return start(parent.promise(), {children.data(), tasks_.size()});
+    return start_all<T>(parent.promise(), tasks_, values_);
   }
 
  private:
@@ -105,16 +110,38 @@ class value_store<T> {
   std::vector<T> values_;
 };
 
+/// Owns the tasks and their values. A long range is one child, which divides it.
 template <class T>
-task<decltype(std::declval<value_store<T>&>().take())> run_all(std::vector<task<T>> tasks) {
-  value_store<T> values(tasks.size());
-  if (tasks.size() <= batch_join::most) {
-    co_await batch_awaiter<T>(tasks, values.slots());
-  } else {
-    co_await run_in_batches<T>(tasks, values.slots());
+class [[nodiscard("co_await it")]] range_awaiter final : public batch_join {
+ public:
+  explicit range_awaiter(std::vector<task<T>> tasks)
+      : batch_join(tasks.size() <= most ? tasks.size() : 1),
+        tasks_(std::move(tasks)),
+        values_(tasks_.size()) {}
+
+  /// Only before it is awaited.
+  range_awaiter(range_awaiter&& other) noexcept
+      : batch_join(other.size()),
+        tasks_(std::move(other.tasks_)),
+        values_(std::move(other.values_)) {}
+
+  template <std::derived_from<promise_base> Promise>
+  bool await_suspend(std::coroutine_handle<Promise> parent) {
+    if (tasks_.size() <= most) return start_all<T>(parent.promise(), tasks_, values_.slots());
+    task<> whole = run_in_batches<T>(tasks_, values_.slots());
+    slot<void> nothing;
+    return start_all<void>(parent.promise(), {&whole, 1}, &nothing);
   }
-  co_return values.take();
-}
+
+  auto await_resume() {
+    rethrow_if_failed();
+    return values_.take();
+  }
+
+ private:
+  std::vector<task<T>> tasks_;
+  value_store<T> values_;
+};
 
 }  // namespace detail
 
@@ -122,7 +149,7 @@ task<decltype(std::declval<value_store<T>&>().take())> run_all(std::vector<task<
 /// nothing if they are `void`. Exceptions and cancelling work as they do there.
 template <class T>
 auto when_all(std::vector<task<T>>&& tasks) {
-  return detail::run_all(std::move(tasks));
+  return detail::range_awaiter(std::move(tasks));
 }
 
 /// The same for any range of work, whose elements are moved from at the call.
@@ -131,7 +158,7 @@ auto when_all(Range&& range) {
   std::vector<task<value_of<Work>>> tasks;
   if constexpr (std::ranges::sized_range<Range>) tasks.reserve(std::ranges::size(range));
   for (auto&& each : range) tasks.push_back(as_task(std::move(each)));
-  return detail::run_all(std::move(tasks));
+  return detail::range_awaiter(std::move(tasks));
 }
 
 }  // namespace ringlet
