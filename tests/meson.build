@@ -38,7 +38,8 @@ variants = ['work-stealing', 'oldest-kernel-cramped', 'leader-adaptive', 'leader
             'leader-after', 'leaders-cramped', 'epoll', 'epoll-leaders-cramped']
 
 # The other three already cover both modes and both drivers.
-finer_variants = ['oldest-kernel-cramped', 'leader-adaptive', 'leader-before', 'leader-after', 'epoll']
+finer_variants = ['oldest-kernel-cramped', 'leader-adaptive', 'leader-before', 'leader-after',
+                  'epoll']
 
 suite_variants = {'conformance': variants + ['simulated'], 'sim': []}
 
@@ -69,7 +70,7 @@ endforeach
 misuse = executable('misuse', 'programs/misuse.cpp', dependencies: ringlet_dep)
 test('misuse', python, args: files('programs/test_misuse.py'), suite: 'programs',
      depends: misuse, env: {'MISUSE': misuse.full_path()})
-test('borrowing', python, suite: ['programs', 'one-thread'], timeout: 300,
+test('borrowing', python, suite: 'compiler', timeout: 300,
      args: [files('programs/test_borrowing.py'), cpp.cmd_array(),
             '-I' + meson.project_source_root() / 'runtime/include',
             '-I' + meson.project_source_root() / 'net/include'])

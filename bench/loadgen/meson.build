@@ -7,5 +7,6 @@ loadgen = executable(
   'report.cpp',
   'traffic.cpp',
   include_directories: include_directories('..'),
+  override_options: quickly_built,
   dependencies: [uring_dep, fmt_dep, cli11_dep],
 )
