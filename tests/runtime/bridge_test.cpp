@@ -54,8 +54,11 @@ TEST_CASE("a loop of callbacks that all deliver can be cancelled") {
     for (;;) {
       std::jthread other;
       const auto start = [&](callback<> done) {
-        if (at_once) return done();
-        other = std::jthread(std::move(done));
+        if (at_once) {
+          done();
+        } else {
+          other = std::jthread(std::move(done));
+        }
       };
       (co_await from_callback(start)).value();
     }

@@ -23,7 +23,10 @@ class job_queue {
   }
 
   void post(job& added) noexcept {
-    if (added.rank() == priority::high) return push(added);
+    if (added.rank() == priority::high) {
+      push(added);
+      return;
+    }
     const spin_guard guard(posted_lock_);
     posted_.push(added);
     posted_size_.store(posted_.size(), std::memory_order_relaxed);
