@@ -30,6 +30,7 @@ _HEADLINES = (
     Headline("An idle connection", "memory", "idle-memory", "Per connection"),
     Headline("HTTP", "CPU per request", "http", "One at a time"),
     Headline("HTTP, pipelined 16 deep", "CPU per request", "http", "Pipelined 16 deep"),
+    Headline("Key-value GET, 16 deep", "CPU per request", "kv", "GET, 16 deep"),
     Headline("A crash among 128 members", "time until all know", "gossip-crash", "Known to all"),
     Headline("A broadcast to 128 members", "time until all have it", "broadcast",
              "A later one reaches all"),
