@@ -3,6 +3,7 @@
 #include <ringlet/detail/spin_lock.hpp>
 
 #include "driver/buffer_ring.hpp"
+#include "driver/direct_send.hpp"
 #include "driver/doorbell.hpp"
 #include "driver/uring.hpp"
 
@@ -32,10 +33,6 @@ std::uint64_t user_data(io_target& target, request_kind what) {
 // Neither has a feature flag, but receive bundles came in the same release.
 constexpr unsigned feature_of_linux_6_10 = 1U << 14;
 constexpr unsigned accept_poll_first = 1U << 2;
-
-/// A send must not wait in the kernel. After a half-close or an urgent byte from the peer it would
-/// be retried in a loop, where no cancellation finds it, and then be given a thread of its own.
-constexpr int send_flags = MSG_NOSIGNAL | MSG_DONTWAIT;
 
 /// Completion work runs on the thread that submitted the request. The owner of a ring comes by soon
 /// enough without being interrupted; one of several submitters may not.
